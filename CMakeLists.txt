@@ -1,0 +1,83 @@
+cmake_minimum_required(VERSION 3.26)
+project(pyacl LANGUAGES C)
+
+option(PYACL_WERROR "Treat compiler warnings in csrc/ as errors" OFF)
+
+include(CheckSymbolExists)
+find_package(Python REQUIRED COMPONENTS Interpreter Development.Module ${SKBUILD_SABI_COMPONENT})
+find_package(Threads REQUIRED)
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+
+# Every instruction set gives the same bytes only if no compiler fuses a multiply with an add.
+if(NOT MSVC)
+  add_compile_options(-ffp-contract=off -fno-math-errno)
+  set(warnings -Wall -Wextra -Wshadow -Wvla)
+elseif(CMAKE_C_COMPILER_ID STREQUAL "Clang")
+  add_compile_options(/clang:-ffp-contract=off)
+  set(warnings /W4)
+else()
+  add_compile_options(/fp:precise /experimental:c11atomics)
+  set(warnings /W3)
+endif()
+
+# Compiles sources that know nothing of Python.
+function(add_kernel_library name)
+  add_library(${name} OBJECT ${ARGN})
+  target_include_directories(${name} PRIVATE csrc ${CMAKE_CURRENT_BINARY_DIR})
+  target_compile_options(${name} PRIVATE ${warnings})
+  set_target_properties(${name} PROPERTIES COMPILE_WARNING_AS_ERROR ${PYACL_WERROR})
+  target_link_libraries(_core PRIVATE ${name})
+endfunction()
+
+# Compiles the *_vector.c files against csrc/simd/<isa>.h. No other file gets the set's flags.
+function(add_instruction_set isa flags msvc_flags)
+  add_kernel_library(${isa} ${vector_sources})
+  target_compile_definitions(${isa} PRIVATE ISA=${isa} ISA_HEADER="simd/${isa}.h")
+  separate_arguments(flags)
+  target_compile_options(${isa} PRIVATE "$<IF:$<C_COMPILER_ID:MSVC>,${msvc_flags},${flags}>")
+  set(instruction_sets "${instruction_sets}ISA(${isa})\n" PARENT_SCOPE)
+endfunction()
+
+# ---- The extension module
+
+file(GLOB binding_sources CONFIGURE_DEPENDS pyacl/*.pyx pyacl/*.pxi pyacl/*.pxd)
+add_custom_command(
+  OUTPUT _core.c
+  COMMAND ${Python_EXECUTABLE} -m cython ${CMAKE_CURRENT_SOURCE_DIR}/pyacl/_core.pyx --output-file _core.c
+  DEPENDS ${binding_sources}
+  VERBATIM)
+if(SKBUILD_SABI_VERSION)
+  python_add_library(_core MODULE _core.c WITH_SOABI USE_SABI ${SKBUILD_SABI_VERSION})
+else()
+  python_add_library(_core MODULE _core.c WITH_SOABI)
+endif()
+execute_process(
+  COMMAND ${Python_EXECUTABLE} -c "import numpy; print(numpy.get_include(), end='')"
+  OUTPUT_VARIABLE numpy_include
+  COMMAND_ERROR_IS_FATAL ANY)
+target_include_directories(_core PRIVATE csrc ${numpy_include})
+target_compile_definitions(_core PRIVATE NPY_NO_DEPRECATED_API=NPY_1_7_API_VERSION)
+target_link_libraries(_core PRIVATE Threads::Threads $<$<BOOL:${UNIX}>:m>)
+install(TARGETS _core DESTINATION pyacl)
+
+# ---- The kernels
+
+file(GLOB_RECURSE portable_sources CONFIGURE_DEPENDS csrc/*.c)
+file(GLOB_RECURSE vector_sources CONFIGURE_DEPENDS csrc/*_vector.c)
+list(REMOVE_ITEM portable_sources ${vector_sources})
+add_kernel_library(portable ${portable_sources})
+
+# The compiler knows its target, which in a cross build is not this machine. Narrowest first.
+check_symbol_exists(__x86_64__ "" target_is_x86)
+check_symbol_exists(__aarch64__ "" target_is_arm)
+if(target_is_x86 OR CMAKE_C_COMPILER_ARCHITECTURE_ID STREQUAL "x64")
+  add_instruction_set(sse41 "-msse4.1" "")
+  add_instruction_set(avx2 "-mavx2 -mf16c -mbmi -mbmi2" /arch:AVX2)
+  add_instruction_set(avx512 "-mavx512f -mavx512bw -mavx512dq -mavx512vl -mavx512vbmi -mbmi -mbmi2" /arch:AVX512)
+elseif(target_is_arm)
+  add_instruction_set(neon "" "")
+endif()
+file(CONFIGURE OUTPUT instruction_sets.h CONTENT "${instruction_sets}")

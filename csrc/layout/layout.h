@@ -1,0 +1,83 @@
+// The layout engine: plan.c describes a copy as three groups of axes and picks a mover, and walk.c feeds it tiles.
+//
+// A tile is a matrix in the source. Moving along a row changes the column, and is contiguous in the source where
+// anything is. Moving down a column is contiguous in the output. All other axes repeat the tile.
+#pragma once
+
+#include "runtime/base.h"
+
+struct Kernels;
+
+enum {
+    MAX_SIDE = 640,         // entries in the offset tables of a tile's side
+    STAGE_BYTES = 96 << 10, // in each of the buffers that a tile can pass through
+    MAX_PICK_BYTES = 8192,  // of shuffle controls in a program
+    QUAD_BYTES = 16,
+};
+
+// Index i of a side lies at src[i] and dst[i]. A regular side also has strides, and beyond MAX_SIDE only those.
+typedef struct {
+    ptrdiff_t count;
+    const ptrdiff_t *src, *dst;
+    bool regular;
+    ptrdiff_t src_stride, dst_stride;
+} TileSide;
+
+// Fills `rows` consecutive rows of output with `steps` vectors. Each overlays `picks` shuffled source windows.
+typedef struct {
+    ptrdiff_t rows, bytes;
+    int steps, picks;
+    ptrdiff_t windows[MAX_PICK_BYTES / QUAD_BYTES];
+    LINE_ALIGNED uint8_t controls[MAX_PICK_BYTES];
+} PickProgram;
+
+typedef struct {
+    const uint8_t *src;
+    uint8_t *dst;
+    ptrdiff_t item_bytes;
+    TileSide rows, columns, repeats;
+    const PickProgram *program;
+} Tile;
+
+// Movers write exactly the tile's items. plan.c holds the conditions under which each applies.
+typedef void Mover(const Tile *tile);
+
+typedef struct {
+    int vector_bytes, window_bytes; // 0 for scalar
+    Mover *items;                   // anything, one item at a time
+    Mover *runs;                    // columns that are contiguous on both sides
+    Mover *stream_items;            // items of whole aligned quads, around the cache
+    Mover *transpose, *split, *merge, *pick;
+    // A copy whose whole output lines go around the cache, and the fence that publishes them.
+    void (*stream)(uint8_t *dst, const uint8_t *src, ptrdiff_t bytes);
+    void (*fence)(void);
+} LayoutKernels;
+
+// Axes, fastest first, seen as one index that is cut into blocks: [0, lead + block), then `block` at a time.
+// The last block takes what remains.
+typedef struct {
+    int rank;
+    pyacl_axis *axes;
+    ptrdiff_t length, lead, block, blocks;
+} AxisGroup;
+
+typedef struct {
+    const uint8_t *src;
+    uint8_t *dst;
+    ptrdiff_t item_bytes;
+    AxisGroup rows, columns, repeats;
+    const LayoutKernels *kernels;
+    Mover *move;
+    const PickProgram *program;
+    bool stage_source;    // copy rows to a buffer first, since their stride would thrash the cache
+    bool stream_output;   // move into a buffer, and stream that out
+    bool prefetch;        // ask for the next tile's source
+    ptrdiff_t extra_rows; // moved beyond a block, so that it can stream the line it shares with the next
+} Walk;
+
+bool walk_tiles(const Walk *walk, double nanoseconds);
+
+// Compiles `program` for the leading axes, and returns how many of them lie wholly inside one of its rows.
+// Returns -1 if a vector would take more than `max_picks`.
+int compile_picks(PickProgram *program, const pyacl_axis *axes, int rank, ptrdiff_t item_bytes, int max_picks,
+                  const LayoutKernels *kernels);

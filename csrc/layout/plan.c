@@ -1,0 +1,333 @@
+// Turns a strided copy into a Walk: simplify the axes, pick a mover, and size its tiles.
+#include "runtime/dispatch.h"
+#include <stdlib.h>
+#define TUNE(name, value) (getenv(#name) ? atoll(getenv(#name)) : (value))
+
+enum {
+    LONGEST_ITEM = 16 << 10,     // a longer unmoved run stays an axis, so that threads can share it
+    SMALL_COPY_BYTES = 32 << 10, // fits L1, and is worth no planning beyond a mover
+    CACHED_BYTES = 512 << 10,    // source and output fit L2
+};
+
+// The axes that no group has taken yet, ordered by output stride.
+typedef struct {
+    pyacl_axis *axes;
+    int rank;
+} Axes;
+
+typedef struct {
+    Walk walk;
+    Axes axes;
+    ptrdiff_t bytes;
+    pyacl_axis grouped[3][PYACL_MAX_AXES];
+    bool taken[PYACL_MAX_AXES];
+} Planner;
+
+static void flip(Walk *walk, pyacl_axis *axis) {
+    walk->src += (axis->length - 1) * axis->src_stride;
+    walk->dst += (axis->length - 1) * axis->dst_stride;
+    axis->src_stride = -axis->src_stride;
+    axis->dst_stride = -axis->dst_stride;
+}
+
+// Drops unit axes, orders the rest by output stride, merges neighbours, and folds an unmoved run into the item.
+static Axes simplify(Walk *walk, pyacl_axis *axes, int rank) {
+    int kept = 0;
+    for (int i = 0; i < rank; i++) {
+        pyacl_axis axis = axes[i];
+        if (axis.length == 1)
+            continue;
+        if (axis.dst_stride < 0)
+            flip(walk, &axis);
+        int at = kept++;
+        for (; at > 0 && axes[at - 1].dst_stride > axis.dst_stride; at--)
+            axes[at] = axes[at - 1];
+        axes[at] = axis;
+    }
+    int merged = 0;
+    for (int i = 0; i < kept; i++) {
+        pyacl_axis *last = &axes[merged ? merged - 1 : 0];
+        if (merged && axes[i].src_stride == last->length * last->src_stride &&
+            axes[i].dst_stride == last->length * last->dst_stride)
+            last->length *= axes[i].length;
+        else
+            axes[merged++] = axes[i];
+    }
+    const ptrdiff_t item = walk->item_bytes;
+    if (merged && axes->src_stride == item && axes->dst_stride == item && axes->length * item <= LONGEST_ITEM) {
+        walk->item_bytes *= axes->length;
+        return (Axes){axes + 1, merged - 1};
+    }
+    return (Axes){axes, merged};
+}
+
+// ---- Groups
+
+static void clear_groups(Planner *p) {
+    AxisGroup *groups[] = {&p->walk.rows, &p->walk.columns, &p->walk.repeats};
+    for (int i = 0; i < 3; i++)
+        *groups[i] = (AxisGroup){.axes = p->grouped[i], .length = 1, .block = 1, .blocks = 1};
+    for (int i = 0; i < p->axes.rank; i++)
+        p->taken[i] = false;
+}
+
+static void take(Planner *p, AxisGroup *group, int index) {
+    p->taken[index] = true;
+    group->axes[group->rank++] = p->axes.axes[index];
+    group->length *= p->axes.axes[index].length;
+}
+
+// Takes the axis that continues the group's contiguous run in the source or the output, if there is one.
+static bool extend(Planner *p, AxisGroup *group, bool in_source) {
+    for (int i = 0; i < p->axes.rank; i++) {
+        const pyacl_axis *axis = &p->axes.axes[i];
+        if (!p->taken[i] && (in_source ? axis->src_stride : axis->dst_stride) == group->length * p->walk.item_bytes) {
+            take(p, group, i);
+            return true;
+        }
+    }
+    return false;
+}
+
+// The free axis with the shortest source stride, or with `either_side` the shortest stride at all. -1 if none.
+static int nearest_free_axis(const Planner *p, bool either_side) {
+    int best = -1;
+    ptrdiff_t best_stride = PTRDIFF_MAX;
+    for (int i = 0; i < p->axes.rank; i++) {
+        ptrdiff_t stride = magnitude(p->axes.axes[i].src_stride);
+        if (either_side)
+            stride = min_of(stride, magnitude(p->axes.axes[i].dst_stride));
+        if (!p->taken[i] && stride < best_stride)
+            best = i, best_stride = stride;
+    }
+    return best;
+}
+
+// No block is shorter than `least`, unless the group is.
+static void cut(AxisGroup *group, ptrdiff_t block, ptrdiff_t least) {
+    group->block = max_of(block, least);
+    group->blocks = 1;
+    if (group->length > group->lead + group->block)
+        group->blocks = 1 + (group->length - group->lead - least) / group->block;
+}
+
+static ptrdiff_t typical_block(const AxisGroup *group) { return min_of(group->length, group->block); }
+
+// Repeats a tile over the remaining axes, nearest first, until a call to the mover has `bytes` to move.
+static void repeat(Planner *p, Mover *move, ptrdiff_t tile_bytes, ptrdiff_t bytes) {
+    Walk *walk = &p->walk;
+    walk->move = move;
+    for (int axis; (axis = nearest_free_axis(p, true)) >= 0;)
+        take(p, &walk->repeats, axis);
+    if (walk->repeats.rank)
+        cut(&walk->repeats, clamp(bytes / tile_bytes, 1, MAX_SIDE), 1);
+}
+
+static ptrdiff_t tile_bytes(const Walk *walk) {
+    return typical_block(&walk->rows) * typical_block(&walk->columns) * walk->item_bytes;
+}
+
+// ---- Movers, from the most particular to the most general
+
+static bool beyond_cache(const Planner *p) { return p->walk.kernels->stream && p->bytes >= TUNE(STREAM, 14 << 20); }
+
+static bool plan_runs(Planner *p) {
+    Walk *walk = &p->walk;
+    const pyacl_axis *first = p->axes.axes;
+    if (first->src_stride != walk->item_bytes || first->dst_stride != walk->item_bytes)
+        return false;
+    take(p, &walk->rows, 0);
+    cut(&walk->rows, (256 << 10) / walk->item_bytes, 1);
+    repeat(p, walk->kernels->runs, tile_bytes(walk), 64 << 10);
+    return true;
+}
+
+// Two to four channels, packed on one side and a vector long on the other.
+static bool plan_split_or_merge(Planner *p, const LayoutKernels *kernels, int across) {
+    Walk *walk = &p->walk;
+    const ptrdiff_t item = walk->item_bytes;
+    const pyacl_axis *row = p->axes.axes, *column = row + across;
+    const bool split =
+        column->length <= 4 && row->src_stride == column->length * item && row->length * item >= kernels->vector_bytes;
+    const bool merge =
+        row->length <= 4 && column->dst_stride == row->length * item && column->length * item >= kernels->vector_bytes;
+    if ((!split && !merge) || item % 3 == 0)
+        return false;
+    clear_groups(p);
+    take(p, &walk->rows, 0);
+    take(p, &walk->columns, across);
+    cut(split ? &walk->columns : &walk->rows, 4, 1);
+    cut(split ? &walk->rows : &walk->columns, TUNE(SM, 4096) / item, CACHE_LINE);
+    walk->stream_output = beyond_cache(p) && TUNE(SMS, 1);
+    walk->extra_rows = split && walk->stream_output ? CACHE_LINE / item : 0;
+    repeat(p, split ? kernels->split : kernels->merge, tile_bytes(walk), 16 << 10);
+    return true;
+}
+
+// Grows both sides of a transposed tile, the shorter first, for as long as they stay contiguous.
+static void group_for_transpose(Planner *p) {
+    Walk *walk = &p->walk;
+    clear_groups(p);
+    extend(p, &walk->rows, false);
+    extend(p, &walk->columns, true);
+    for (bool grown = true; grown;) {
+        if (walk->rows.length <= walk->columns.length)
+            grown = extend(p, &walk->rows, false) || extend(p, &walk->columns, true);
+        else
+            grown = extend(p, &walk->columns, true) || extend(p, &walk->rows, false);
+    }
+}
+
+// Whether every column begins at the same place in an output line.
+static bool columns_share_alignment(const Planner *p) {
+    ptrdiff_t strides = 0;
+    for (int i = 0; i < p->axes.rank; i++)
+        strides |= p->taken[i] ? 0 : p->axes.axes[i].dst_stride;
+    for (int i = 0; i < p->walk.columns.rank; i++)
+        strides |= p->walk.columns.axes[i].dst_stride;
+    const ptrdiff_t item = p->walk.item_bytes;
+    return strides % CACHE_LINE == 0 && item % 3 != 0 && ((uintptr_t)p->walk.dst & (uintptr_t)(item - 1)) == 0;
+}
+
+static void size_transposed_tile(Planner *p) {
+    Walk *walk = &p->walk;
+    const ptrdiff_t item = walk->item_bytes, line = CACHE_LINE / (item % 3 ? item : item / 3 * 4);
+    if (p->bytes <= SMALL_COPY_BYTES && max_of(walk->rows.length, walk->columns.length) <= MAX_SIDE) {
+        walk->rows.block = walk->rows.length, walk->columns.block = walk->columns.length;
+        return;
+    }
+    walk->stream_output = beyond_cache(p);
+    walk->prefetch = p->bytes > CACHED_BYTES && TUNE(PF, 1);
+    if (columns_share_alignment(p))
+        walk->rows.lead = (ptrdiff_t)(-(uintptr_t)walk->dst % CACHE_LINE) / item;
+    else if (walk->stream_output)
+        walk->extra_rows = ceil_div(CACHE_LINE, item);
+    // A tile is a few lines long on both sides. Where one side is short, the other makes up for it.
+    const ptrdiff_t tile_items = TUNE(TILE, 16384) / item, longest = MAX_SIDE - 3 * CACHE_LINE;
+    ptrdiff_t rows = TUNE(RL, 4) * line;
+    if (walk->rows.length <= 2 * rows && walk->rows.length <= longest)
+        rows = walk->rows.length;
+    ptrdiff_t columns = clamp(tile_items / rows / line * line, line, longest);
+    if (walk->columns.length < columns && rows < walk->rows.length)
+        rows = clamp(tile_items / walk->columns.length / line * line, rows, longest);
+    cut(&walk->rows, rows, min_of(line + 4, rows));
+    cut(&walk->columns, columns, columns > line ? line + 4 : line);
+    walk->stage_source = walk->rows.axes->src_stride % TUNE(CONFLICT, 1024) == 0 && walk->columns.length >= line;
+}
+
+// See transpose_vector.h for the shapes that it takes.
+static bool plan_transpose(Planner *p, const LayoutKernels *kernels, bool allow_short_side) {
+    Walk *walk = &p->walk;
+    group_for_transpose(p);
+    const ptrdiff_t item = walk->item_bytes, vector = kernels->vector_bytes;
+    const ptrdiff_t down = walk->rows.length * item, across = walk->columns.length * item;
+    const bool tall = down >= vector && across >= QUAD_BYTES;
+    const bool wide = across >= vector && down >= QUAD_BYTES && item % 3;
+    const bool few_columns = down >= vector + 4 * item && walk->rows.rank == 1 && across >= 5 && item % 3 &&
+                             walk->rows.axes->src_stride >= across;
+    const bool few_rows = across >= vector + 4 * item && walk->columns.rank == 1 && down >= 5 && item % 3 &&
+                          walk->columns.axes->dst_stride == down;
+    if (!tall && !wide && !(allow_short_side && (few_columns || few_rows)))
+        return false;
+    size_transposed_tile(p);
+    repeat(p, kernels->transpose, tile_bytes(walk), 16 << 10);
+    return true;
+}
+
+static bool plan_picks(Planner *p, PickProgram *program, int max_picks) {
+    Walk *walk = &p->walk;
+    if (p->bytes < 2048) // compiling would take longer than moving item by item
+        return false;
+    const int inner = compile_picks(program, p->axes.axes, p->axes.rank, walk->item_bytes, max_picks, walk->kernels);
+    if (inner < 0)
+        return false;
+    clear_groups(p);
+    for (int i = 0; i < inner; i++)
+        p->taken[i] = true;
+    take(p, &walk->rows, inner);
+    walk->program = program;
+    const ptrdiff_t row_bytes = walk->rows.axes->dst_stride;
+    cut(&walk->rows, ceil_div(32 << 10, program->bytes) * program->rows, program->rows);
+    repeat(p, walk->kernels->pick, typical_block(&walk->rows) * row_bytes, 32 << 10);
+    return true;
+}
+
+static bool plan_vectors(Planner *p, const Kernels *widest, PickProgram *program) {
+    const ptrdiff_t item = p->walk.item_bytes;
+    if (!widest->layout.vector_bytes || p->axes.axes->dst_stride != item || item >= QUAD_BYTES)
+        return false;
+    int across = 0; // the axis that is contiguous in the source
+    for (int i = 1; i < p->axes.rank; i++)
+        if (magnitude(p->axes.axes[i].src_stride) == item)
+            across = i;
+    const int items_per_window = widest->layout.window_bytes / (int)item;
+    if (across && (item <= 4 || item == 6 || item == 8)) {
+        if (p->axes.axes[across].src_stride < 0)
+            flip(&p->walk, &p->axes.axes[across]);
+        for (const Kernels *set = widest; set->layout.vector_bytes; set = set->narrower) {
+            if (plan_split_or_merge(p, &set->layout, across) || plan_transpose(p, &set->layout, false))
+                return true;
+            const bool few_rows = set == widest && p->walk.rows.length * item < QUAD_BYTES;
+            if ((few_rows && plan_picks(p, program, (int)min_of(items_per_window / 4, TUNE(PK, 8)))) ||
+                plan_transpose(p, &set->layout, true))
+                return true;
+        }
+    }
+    return plan_picks(p, program, (int)clamp(items_per_window * 2 / 3, 1, 16));
+}
+
+static bool streams_by_quad(const Planner *p) {
+    uintptr_t misalignment = (uintptr_t)p->walk.dst | (uintptr_t)p->walk.item_bytes;
+    for (int i = 0; i < p->axes.rank; i++)
+        misalignment |= (uintptr_t)p->axes.axes[i].dst_stride;
+    return beyond_cache(p) && misalignment % QUAD_BYTES == 0 && p->axes.axes->dst_stride == p->walk.item_bytes &&
+           p->walk.rows.length * p->walk.item_bytes >= 1024;
+}
+
+static void plan_items(Planner *p) {
+    Walk *walk = &p->walk;
+    const ptrdiff_t item = walk->item_bytes;
+    const ptrdiff_t row_block = clamp(TUNE(IR, 4096) / item, 4, TUNE(IRM, 64)),
+                    column_block = clamp(TUNE(IC, 1024) / item, 2, 64);
+    clear_groups(p);
+    const int nearest = nearest_free_axis(p, false);
+    take(p, &walk->rows, 0);
+    if (nearest == 0 && walk->rows.length >= 16) { // nothing is transposed
+        cut(&walk->rows, max_of((32 << 10) / item, 1), 1);
+    } else {
+        if (nearest != 0)
+            take(p, &walk->columns, nearest);
+        for (int i = 1; i < p->axes.rank && !p->taken[i] && walk->rows.length < row_block; i++)
+            if (p->axes.axes[i].length <= MAX_SIDE / walk->rows.length || item >= QUAD_BYTES)
+                take(p, &walk->rows, i);
+            else
+                break;
+        for (int axis; walk->columns.length < column_block && (axis = nearest_free_axis(p, false)) >= 0;)
+            take(p, &walk->columns, axis);
+        cut(&walk->rows,
+            walk->rows.length <= MAX_SIDE && item < QUAD_BYTES && walk->rows.rank > 1 ? MAX_SIDE : row_block, 1);
+        cut(&walk->columns, walk->rows.length < 16 && item < QUAD_BYTES ? 512 : column_block, 1);
+        walk->prefetch =
+            p->bytes > CACHED_BYTES && walk->columns.rank && walk->columns.axes->src_stride == item && TUNE(IPF, 1);
+    }
+    repeat(p, streams_by_quad(p) ? walk->kernels->stream_items : walk->kernels->items, tile_bytes(walk), 8 << 10);
+}
+
+bool pyacl_copy(const void *src, void *dst, ptrdiff_t item_bytes, pyacl_axis *axes, int rank) {
+    const Kernels *kernels = active_kernels();
+    Planner p;
+    PickProgram program;
+    p.walk = (Walk){.src = src, .dst = dst, .item_bytes = item_bytes, .kernels = &kernels->layout};
+    p.axes = simplify(&p.walk, axes, rank);
+    if (p.axes.rank == 0) {
+        memcpy(p.walk.dst, p.walk.src, (size_t)p.walk.item_bytes);
+        return true;
+    }
+    p.bytes = p.walk.item_bytes;
+    for (int i = 0; i < p.axes.rank; i++)
+        p.bytes *= p.axes.axes[i].length;
+    clear_groups(&p);
+    if (!plan_runs(&p) && !plan_vectors(&p, kernels, &program))
+        plan_items(&p);
+    return walk_tiles(&p.walk, (double)p.bytes / 30);
+}

@@ -1,0 +1,104 @@
+// Transposes a tile whose rows are contiguous in the source and whose columns are contiguous in the output.
+// The core is a square transpose inside each quad; the two kernels differ in which side moves whole vectors.
+#pragma once
+
+#include "layout/layout.h"
+#include "simd/simd.h"
+
+// A quad that begins in one of the last few items of a short side would reach beyond the tile.
+enum { SHORT_SIDE_TAIL = 3 };
+
+// Items [first_row, rows) x [first_column, columns), one by one.
+INLINE void transpose_tail(const Tile *tile, const uint8_t *src, uint8_t *dst, ptrdiff_t first_row,
+                           ptrdiff_t first_column, int width) {
+    for (ptrdiff_t column = first_column; column < tile->columns.count; column++)
+        for (ptrdiff_t row = first_row; row < tile->rows.count; row++)
+            memcpy(dst + tile->columns.dst[column] + row * width, src + tile->rows.src[row] + column * width,
+                   (size_t)width);
+}
+
+// Items of 3 or 6 bytes are widened to 4 or 8 for the transpose:   a a a b b b c c c d d d  <->  a a a . b b b . ...
+#define WIDEN(i, width, unused) (i % (width / 3 * 4) < width ? i / (width / 3 * 4) * width + i % (width / 3 * 4) : 0)
+#define NARROW(i, width, unused) (i < 12 ? i / width * (width / 3 * 4) + i % width : 0)
+
+// Loads a quad from each of a vector's worth of rows, and stores whole vectors. Needs that many rows.
+// With less than a quad of columns it reads on into the rows below, which must follow at a constant stride.
+INLINE void transpose_tall(const Tile *tile, const uint8_t *src, uint8_t *dst, int width, bool few_columns) {
+    static const uint8_t widen[2][16] = {{BYTES16(WIDEN, 0, 3, 0)}, {BYTES16(WIDEN, 0, 6, 0)}};
+    static const uint8_t narrow[2][16] = {{BYTES16(NARROW, 0, 3, 0)}, {BYTES16(NARROW, 0, 6, 0)}};
+    const int wide = width % 3 ? width : width / 3 * 4, n = 16 / wide, step = n * QUADS;
+    const ptrdiff_t rows = tile->rows.count - (few_columns ? SHORT_SIDE_TAIL : 0), columns = tile->columns.count;
+    const ptrdiff_t *row_offsets = tile->rows.src, *column_offsets = tile->columns.dst;
+    for (ptrdiff_t column = 0; column < columns; column = next_block(column, n, columns)) {
+        // A widening load has four spare bytes. Near the end of a row it begins early, so as to stay inside.
+        const int skip = wide == width ? 0 : (int)max_of(16 - (columns - column) * width, 0);
+        const uint8_t *from = src + column * width - skip;
+        const vi widening = vi_add16(vi_repeat_quad(widen[width == 6]), vi_set32(skip * 0x01010101));
+        uint8_t *to[16];
+        UNROLL for (int i = 0; i < n; i++) to[i] = dst + column_offsets[few_columns && i >= columns ? 0 : column + i];
+        for (ptrdiff_t row = 0; row < rows; row = next_block(row, step, rows)) {
+            vi v[16];
+            UNROLL for (int i = 0; i < n; i++) {
+                const uint8_t *quads[QUADS];
+                UNROLL for (int q = 0; q < QUADS; q++) quads[q] = from + row_offsets[row + q * n + i];
+                v[i] = wide == width ? vi_load_quads(quads) : vi_shuffle(vi_load_quads(quads), widening);
+            }
+            zip_quads(v, n, wide);
+            UNROLL for (int i = 0; i < n; i++) {
+                if (wide != width)
+                    vi_store_12_per_quad(to[i] + row * width, vi_shuffle(v[i], vi_repeat_quad(narrow[width == 6])));
+                else if (!few_columns || i < columns)
+                    vi_store(to[i] + row * width, v[i]);
+            }
+        }
+    }
+    if (few_columns)
+        transpose_tail(tile, src, dst, rows, 0, width);
+}
+
+// Loads whole vectors from a quad's worth of rows, and stores a quad per column. Needs a vector of columns.
+// With less than a quad of rows each store runs on into the next column, which must follow without a gap.
+INLINE void transpose_wide(const Tile *tile, const uint8_t *src, uint8_t *dst, int width, bool few_rows) {
+    const int n = 16 / width, step = n * QUADS;
+    const ptrdiff_t rows = tile->rows.count, columns = tile->columns.count - (few_rows ? SHORT_SIDE_TAIL : 0);
+    const ptrdiff_t *row_offsets = tile->rows.src, *column_offsets = tile->columns.dst;
+    for (ptrdiff_t column = 0; column < columns; column = next_block(column, step, columns)) {
+        for (ptrdiff_t row = 0; row < rows; row = next_block(row, n, rows)) {
+            vi v[16];
+            UNROLL for (int i = 0; i < n; i++) v[i] =
+                vi_load(src + row_offsets[few_rows && i >= rows ? 0 : row + i] + column * width);
+            zip_quads(v, n, width);
+            UNROLL for (int q = 0; q < QUADS; q++) UNROLL for (int i = 0; i < n; i++)
+                vi_store_quad(dst + column_offsets[column + q * n + i] + row * width, v[i], q);
+        }
+    }
+    if (few_rows)
+        transpose_tail(tile, src, dst, 0, columns, width);
+}
+
+INLINE void transpose_width(const Tile *tile, int width) {
+    const ptrdiff_t down = tile->rows.count * width, across = tile->columns.count * width;
+    for (ptrdiff_t repeat = 0; repeat < tile->repeats.count; repeat++) {
+        const uint8_t *src = tile->src + tile->repeats.src[repeat] + tile->columns.src[0];
+        uint8_t *dst = tile->dst + tile->repeats.dst[repeat] + tile->rows.dst[0];
+        if (width % 3 == 0 || (down >= VECTOR_BYTES && across >= QUAD_BYTES))
+            transpose_tall(tile, src, dst, width, false);
+        else if (across < QUAD_BYTES)
+            transpose_tall(tile, src, dst, width, true);
+        else if (down < QUAD_BYTES)
+            transpose_wide(tile, src, dst, width, true);
+        else
+            transpose_wide(tile, src, dst, width, false);
+    }
+}
+
+static void transpose(const Tile *tile) {
+    switch (tile->item_bytes) {
+    case 1: transpose_width(tile, 1); break;
+    case 2: transpose_width(tile, 2); break;
+    case 3: transpose_width(tile, 3); break;
+    case 4: transpose_width(tile, 4); break;
+    case 6: transpose_width(tile, 6); break;
+    default: transpose_width(tile, 8);
+    }
+}

@@ -1,0 +1,206 @@
+// Visits the tiles of a Walk: columns fastest, so that source rows are read as streams.
+#include "layout/layout.h"
+#include "runtime/pool.h"
+
+// The offset tables of one block of a group, and where that block begins.
+typedef struct {
+    ptrdiff_t src[MAX_SIDE], dst[MAX_SIDE];
+    ptrdiff_t filled;      // entries of a regular group that are ready: they serve every block
+    ptrdiff_t first, last; // the index range that the tables of any other group hold
+} Tables;
+
+typedef struct {
+    Tables rows[2], columns[2], repeats[2]; // for this tile and the next
+    Tables staged_rows, staged_columns, staged_repeats[2];
+    LINE_ALIGNED uint8_t source[STAGE_BYTES], output[STAGE_BYTES];
+} Scratch;
+
+_Static_assert(sizeof(Scratch) <= SCRATCH_BYTES, "tiles must fit a thread's scratch");
+
+typedef struct {
+    ptrdiff_t column, row, repeat;
+} TileIndex;
+
+static ptrdiff_t block_start(const AxisGroup *group, ptrdiff_t block) {
+    return block == 0 ? 0 : block == group->blocks ? group->length : group->lead + block * group->block;
+}
+
+static void tabulate(const AxisGroup *group, ptrdiff_t first, ptrdiff_t count, Tables *tables) {
+    ptrdiff_t index[PYACL_MAX_AXES], src = 0, dst = 0;
+    for (int i = 0; i < group->rank; i++) {
+        const pyacl_axis *axis = &group->axes[i];
+        index[i] = first < axis->length ? first : first % axis->length;
+        first = first < axis->length ? 0 : first / axis->length;
+        src += index[i] * axis->src_stride, dst += index[i] * axis->dst_stride;
+    }
+    const pyacl_axis inner = group->axes[0];
+    for (ptrdiff_t at = 0, along = index[0];; along = 0) {
+        const ptrdiff_t run = min_of(inner.length - along, count - at);
+        for (ptrdiff_t i = 0; i < run; i++)
+            tables->src[at + i] = src + i * inner.src_stride, tables->dst[at + i] = dst + i * inner.dst_stride;
+        if ((at += run) == count)
+            return;
+        src -= along * inner.src_stride, dst -= along * inner.dst_stride;
+        for (int i = 1;; i++) {
+            const pyacl_axis *axis = &group->axes[i];
+            src += axis->src_stride, dst += axis->dst_stride;
+            if (++index[i] < axis->length)
+                break;
+            index[i] = 0, src -= axis->length * axis->src_stride, dst -= axis->length * axis->dst_stride;
+        }
+    }
+}
+
+INLINE void describe_side(const AxisGroup *group, ptrdiff_t block, ptrdiff_t extra, Tables *tables, Tile *tile,
+                          TileSide *side) {
+    const ptrdiff_t first = block_start(group, block);
+    const ptrdiff_t last = min_of(block_start(group, block + 1) + extra, group->length), count = last - first;
+    const pyacl_axis axis = group->rank ? group->axes[0] : (pyacl_axis){1, 0, 0};
+    *side = (TileSide){count, tables->src, tables->dst, group->rank <= 1, axis.src_stride, axis.dst_stride};
+    if (side->regular) {
+        tile->src += first * axis.src_stride, tile->dst += first * axis.dst_stride;
+        if (count > tables->filled && count <= MAX_SIDE) {
+            for (ptrdiff_t i = 0, src = 0, dst = 0; i < count; i++, src += axis.src_stride, dst += axis.dst_stride)
+                tables->src[i] = src, tables->dst[i] = dst;
+            tables->filled = count;
+        }
+    } else if (first != tables->first || last != tables->last) {
+        tabulate(group, first, count, tables);
+        tables->first = first, tables->last = last;
+    }
+}
+
+static void describe_tile(const Walk *walk, TileIndex index, Scratch *scratch, int slot, Tile *tile) {
+    tile->src = walk->src, tile->dst = walk->dst, tile->item_bytes = walk->item_bytes, tile->program = walk->program;
+    describe_side(&walk->rows, index.row, walk->extra_rows, &scratch->rows[slot], tile, &tile->rows);
+    describe_side(&walk->columns, index.column, 0, &scratch->columns[slot], tile, &tile->columns);
+    describe_side(&walk->repeats, index.repeat, 0, &scratch->repeats[slot], tile, &tile->repeats);
+}
+
+// Lays a side out with a constant stride in a buffer, and returns the table.
+static const ptrdiff_t *pack_side(ptrdiff_t *table, ptrdiff_t count, ptrdiff_t stride) {
+    const ptrdiff_t entries = min_of(count, MAX_SIDE);
+    for (ptrdiff_t i = 0, offset = 0; i < entries; i++, offset += stride)
+        table[i] = offset;
+    return table;
+}
+
+// An odd number of lines, which spreads the rows of a buffer over all cache sets.
+static ptrdiff_t padded(ptrdiff_t bytes) { return (ceil_div(bytes, CACHE_LINE) | 1) * CACHE_LINE; }
+
+// Reads each source line once and whole, where rows that share a few cache sets would evict each other.
+static void stage_source(Tile *tile, Scratch *scratch) {
+    const ptrdiff_t bytes = tile->columns.count * tile->item_bytes, pitch = padded(bytes);
+    if (tile->repeats.count * tile->rows.count * pitch > STAGE_BYTES || bytes < CACHE_LINE)
+        return;
+    uint8_t *to = scratch->source;
+    for (ptrdiff_t repeat = 0; repeat < tile->repeats.count; repeat++) {
+        for (ptrdiff_t row = 0; row < tile->rows.count; row++, to += pitch) {
+            const uint8_t *from = tile->src + tile->repeats.src[repeat] + tile->rows.src[row] + tile->columns.src[0];
+            for (ptrdiff_t at = 0; at < bytes; at = next_block(at, CACHE_LINE, bytes))
+                memcpy(to + at, from + at, CACHE_LINE);
+        }
+    }
+    tile->src = scratch->source;
+    tile->columns.src = pack_side(scratch->staged_columns.src, tile->columns.count, tile->item_bytes);
+    tile->rows.src = pack_side(scratch->staged_rows.src, tile->rows.count, tile->rows.src_stride = pitch);
+    tile->repeats.src = pack_side(scratch->staged_repeats->src, tile->repeats.count, tile->rows.count * pitch);
+}
+
+// Prefetches rows [first, last) of a tile whose rows are contiguous.
+static void prefetch_rows(const Tile *tile, ptrdiff_t first, ptrdiff_t last) {
+    const ptrdiff_t bytes = tile->columns.count * tile->item_bytes;
+    if (bytes < CACHE_LINE) // packed rows, which the hardware finds by itself
+        return;
+    for (ptrdiff_t repeat = 0; repeat < tile->repeats.count; repeat++)
+        for (ptrdiff_t row = first; row < last; row++)
+            prefetch_range(
+                (uintptr_t)(tile->src + tile->repeats.src[repeat] + tile->rows.src[row] + tile->columns.src[0]), bytes);
+}
+
+// Moves a tile into a buffer, and streams it out in runs as long as the output allows.
+// A line that two blocks of rows share belongs to the first, which has `extra_rows` to fill it.
+static void stream_tile(const Walk *walk, const Tile *tile, ptrdiff_t row_block, const Tile *next, Scratch *scratch) {
+    const ptrdiff_t bytes = tile->rows.count * tile->item_bytes;
+    const bool whole = walk->rows.blocks == 1;
+    const ptrdiff_t pitch = whole ? bytes : padded(bytes), columns = tile->columns.count;
+    const ptrdiff_t own =
+        (block_start(&walk->rows, row_block + 1) - block_start(&walk->rows, row_block)) * tile->item_bytes;
+    Tile staged = *tile;
+    staged.dst = scratch->output;
+    staged.rows.dst = pack_side(scratch->staged_rows.dst, 1, 0);
+    staged.columns.dst = pack_side(scratch->staged_columns.dst, columns, staged.columns.dst_stride = pitch);
+    staged.repeats.dst = pack_side(scratch->staged_repeats->dst, tile->repeats.count, columns * pitch);
+    walk->move(&staged);
+
+    const bool packed = whole && tile->columns.regular && tile->columns.dst_stride == bytes;
+    const ptrdiff_t runs = packed ? 1 : columns, run_bytes = packed ? columns * bytes : bytes;
+    const ptrdiff_t next_rows = next ? next->rows.count : 0, share = ceil_div(next_rows, runs * tile->repeats.count);
+    const uint8_t *from = scratch->output;
+    uint8_t *waiting = NULL; // the start of adjoining runs that have not been written yet
+    ptrdiff_t waiting_bytes = 0, prefetched = 0;
+    for (ptrdiff_t repeat = 0; repeat < tile->repeats.count; repeat++) {
+        for (ptrdiff_t run = 0; run < runs; run++) {
+            uint8_t *to = tile->dst + tile->repeats.dst[repeat] + (packed ? 0 : tile->columns.dst[run]) +
+                          (tile->rows.regular ? 0 : tile->rows.dst[0]);
+            if (prefetched < next_rows) {
+                prefetch_rows(next, prefetched, min_of(prefetched + share, next_rows));
+                prefetched += share;
+            }
+            if (!whole) {
+                const ptrdiff_t start = row_block ? min_of((ptrdiff_t)(-(uintptr_t)to % CACHE_LINE), bytes) : 0;
+                const ptrdiff_t stop = min_of(own + (ptrdiff_t)(-(uintptr_t)(to + own) % CACHE_LINE), bytes);
+                walk->kernels->stream(to + start, from + start, stop - start);
+                from += pitch;
+                continue;
+            }
+            if (waiting && to != waiting + waiting_bytes) {
+                walk->kernels->stream(waiting, from, waiting_bytes);
+                from += waiting_bytes, waiting_bytes = 0;
+            }
+            waiting = to - waiting_bytes, waiting_bytes += run_bytes;
+        }
+    }
+    if (waiting)
+        walk->kernels->stream(waiting, from, waiting_bytes);
+}
+
+static void walk_range(const void *job, ptrdiff_t begin, ptrdiff_t end, void *memory) {
+    const Walk *walk = job;
+    Scratch *scratch = memory;
+    for (int slot = 0; slot < 2; slot++) {
+        Tables *all[] = {&scratch->rows[slot], &scratch->columns[slot], &scratch->repeats[slot]};
+        for (int i = 0; i < 3; i++)
+            all[i]->filled = all[i]->first = all[i]->last = 0;
+    }
+    TileIndex index = {0};
+    if (begin) {
+        const ptrdiff_t band = begin / walk->columns.blocks;
+        index = (TileIndex){begin % walk->columns.blocks, band % walk->rows.blocks, band / walk->rows.blocks};
+    }
+    Tile tiles[2];
+    describe_tile(walk, index, scratch, 0, &tiles[0]);
+    for (int slot = 0; begin++ < end; slot ^= 1) {
+        const ptrdiff_t row_block = index.row;
+        if (++index.column == walk->columns.blocks && (index.column = 0, ++index.row == walk->rows.blocks))
+            index.row = 0, index.repeat++;
+        if (begin < end)
+            describe_tile(walk, index, scratch, slot ^ 1, &tiles[slot ^ 1]);
+        const Tile *next = begin < end && walk->prefetch ? &tiles[slot ^ 1] : NULL;
+        if (walk->stage_source)
+            stage_source(&tiles[slot], scratch);
+        if (walk->stream_output) {
+            stream_tile(walk, &tiles[slot], row_block, next, scratch);
+        } else {
+            if (next)
+                prefetch_rows(next, 0, next->rows.count);
+            walk->move(&tiles[slot]);
+        }
+    }
+    if (walk->stream_output || walk->move == walk->kernels->stream_items)
+        walk->kernels->fence();
+}
+
+bool walk_tiles(const Walk *walk, double nanoseconds) {
+    return parallel_for(walk_range, walk, walk->rows.blocks * walk->columns.blocks * walk->repeats.blocks, nanoseconds);
+}

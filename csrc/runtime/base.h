@@ -1,0 +1,63 @@
+// Compiler spellings and small helpers that every file uses.
+#pragma once
+
+#include "pyacl.h"
+
+#include <string.h>
+
+#if defined(__x86_64__) || defined(_M_X64)
+#define ARCH_X86 1
+#include <xmmintrin.h>
+#endif
+
+#if defined(__GNUC__) || defined(__clang__)
+#define INLINE static inline __attribute__((always_inline))
+#define NOINLINE __attribute__((noinline))
+// Short loops over arrays of vectors must unroll for the arrays to live in registers.
+#define UNROLL _Pragma("GCC unroll 16")
+#define NO_UNROLL _Pragma("GCC unroll 1")
+#define PREFETCH(address) __builtin_prefetch((const void *)(address))
+#else
+#define INLINE static __forceinline
+#define NOINLINE __declspec(noinline)
+#define UNROLL
+#define NO_UNROLL
+#define PREFETCH(address) _mm_prefetch((const char *)(address), _MM_HINT_T0)
+#endif
+
+enum { CACHE_LINE = 64 };
+#define LINE_ALIGNED _Alignas(CACHE_LINE)
+
+INLINE int64_t min_of(int64_t a, int64_t b) { return a < b ? a : b; }
+INLINE int64_t max_of(int64_t a, int64_t b) { return a > b ? a : b; }
+INLINE int64_t clamp(int64_t value, int64_t low, int64_t high) { return min_of(max_of(value, low), high); }
+INLINE int64_t magnitude(int64_t value) { return value < 0 ? -value : value; }
+INLINE int64_t ceil_div(int64_t value, int64_t divisor) { return (value + divisor - 1) / divisor; }
+INLINE int64_t round_up(int64_t value, int64_t step) { return ceil_div(value, step) * step; }
+
+// Steps through [0, length) in blocks, where the last block moves back to end at `length`. Needs block <= length.
+// Returns `length` after the last block.
+INLINE ptrdiff_t next_block(ptrdiff_t at, ptrdiff_t block, ptrdiff_t length) {
+    return at + block >= length ? length : min_of(at + block, length - block);
+}
+
+// Asks for the lines of [start, start + bytes), which need not be mapped.
+INLINE void prefetch_range(uintptr_t start, ptrdiff_t bytes) {
+    for (uintptr_t line = start & ~(uintptr_t)(CACHE_LINE - 1); line < start + (uintptr_t)bytes; line += CACHE_LINE)
+        PREFETCH(line);
+}
+
+// memcpy for a few bytes whose count is not a constant: two overlapping moves instead of a call.
+INLINE void copy_small(uint8_t *dst, const uint8_t *src, ptrdiff_t bytes) {
+    if (bytes > 64) {
+        memcpy(dst, src, (size_t)bytes);
+        return;
+    }
+    UNROLL for (ptrdiff_t size = 32; size >= 1; size /= 2) {
+        if (bytes >= size) {
+            memcpy(dst, src, (size_t)size);
+            memcpy(dst + bytes - size, src + bytes - size, (size_t)size);
+            return;
+        }
+    }
+}

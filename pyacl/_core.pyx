@@ -1,0 +1,21 @@
+# cython: language_level=3, boundscheck=False, cdivision=True, auto_pickle=False
+# cython: annotation_typing=False, freethreading_compatible=True
+"""The bindings. They are one extension module because the C library has one thread pool and one kernel table."""
+
+cimport numpy as cnp
+from libc.stddef cimport ptrdiff_t
+from libc.stdint cimport uint8_t
+
+from pyacl cimport _capi as c
+
+import operator
+import sys
+
+import numpy as np
+
+cnp.import_array()
+c.pyacl_init()
+
+include "_runtime.pxi"
+include "_arrays.pxi"
+include "_layout.pxi"
