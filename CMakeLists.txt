@@ -2,10 +2,9 @@ cmake_minimum_required(VERSION 3.26)
 project(pyacl LANGUAGES C)
 
 option(PYACL_WERROR "Treat compiler warnings in csrc/ as errors" OFF)
+option(PYACL_BINDINGS "Build the extension module; without it, csrc/ is only compiled" ON)
 
 include(CheckSymbolExists)
-find_package(Python REQUIRED COMPONENTS Interpreter Development.Module ${SKBUILD_SABI_COMPONENT})
-find_package(Threads REQUIRED)
 
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
@@ -29,7 +28,7 @@ function(add_kernel_library name)
   target_include_directories(${name} PRIVATE csrc ${CMAKE_CURRENT_BINARY_DIR})
   target_compile_options(${name} PRIVATE ${warnings})
   set_target_properties(${name} PROPERTIES COMPILE_WARNING_AS_ERROR ${PYACL_WERROR})
-  target_link_libraries(_core PRIVATE ${name})
+  target_sources(kernels INTERFACE $<TARGET_OBJECTS:${name}>)
 endfunction()
 
 # Compiles the *_vector.c files against csrc/simd/<isa>.h. No other file gets the set's flags.
@@ -41,30 +40,9 @@ function(add_instruction_set isa flags msvc_flags)
   set(instruction_sets "${instruction_sets}ISA(${isa})\n" PARENT_SCOPE)
 endfunction()
 
-# ---- The extension module
-
-file(GLOB binding_sources CONFIGURE_DEPENDS pyacl/*.pyx pyacl/*.pxi pyacl/*.pxd)
-add_custom_command(
-  OUTPUT _core.c
-  COMMAND ${Python_EXECUTABLE} -m cython ${CMAKE_CURRENT_SOURCE_DIR}/pyacl/_core.pyx --output-file _core.c
-  DEPENDS ${binding_sources}
-  VERBATIM)
-if(SKBUILD_SABI_VERSION)
-  python_add_library(_core MODULE _core.c WITH_SOABI USE_SABI ${SKBUILD_SABI_VERSION})
-else()
-  python_add_library(_core MODULE _core.c WITH_SOABI)
-endif()
-execute_process(
-  COMMAND ${Python_EXECUTABLE} -c "import numpy; print(numpy.get_include(), end='')"
-  OUTPUT_VARIABLE numpy_include
-  COMMAND_ERROR_IS_FATAL ANY)
-target_include_directories(_core PRIVATE csrc ${numpy_include})
-target_compile_definitions(_core PRIVATE NPY_NO_DEPRECATED_API=NPY_1_7_API_VERSION)
-target_link_libraries(_core PRIVATE Threads::Threads $<$<BOOL:${UNIX}>:m>)
-install(TARGETS _core DESTINATION pyacl)
-
 # ---- The kernels
 
+add_library(kernels INTERFACE)
 file(GLOB_RECURSE portable_sources CONFIGURE_DEPENDS csrc/*.c)
 file(GLOB_RECURSE vector_sources CONFIGURE_DEPENDS csrc/*_vector.c)
 list(REMOVE_ITEM portable_sources ${vector_sources})
@@ -81,3 +59,33 @@ elseif(target_is_arm)
   add_instruction_set(neon "" "")
 endif()
 file(CONFIGURE OUTPUT instruction_sets.h CONTENT "${instruction_sets}")
+
+# ---- The extension module
+
+if(NOT PYACL_BINDINGS)
+  return()
+endif()
+find_package(Python REQUIRED COMPONENTS Interpreter Development.Module ${SKBUILD_SABI_COMPONENT})
+find_package(Threads REQUIRED)
+
+file(GLOB binding_sources CONFIGURE_DEPENDS pyacl/*.pyx pyacl/*.pxi pyacl/*.pxd)
+add_custom_command(
+  OUTPUT _core.c
+  COMMAND ${Python_EXECUTABLE} -m cython ${CMAKE_CURRENT_SOURCE_DIR}/pyacl/_core.pyx --output-file _core.c
+  DEPENDS ${binding_sources}
+  VERBATIM)
+if(SKBUILD_SABI_VERSION)
+  set(stable_abi USE_SABI ${SKBUILD_SABI_VERSION})
+endif()
+python_add_library(_core MODULE WITH_SOABI ${stable_abi} _core.c pyacl/_threadpoolctl.c)
+execute_process(
+  COMMAND ${Python_EXECUTABLE} -c "import numpy; print(numpy.get_include(), end='')"
+  OUTPUT_VARIABLE numpy_include
+  COMMAND_ERROR_IS_FATAL ANY)
+target_include_directories(_core PRIVATE csrc ${numpy_include})
+target_compile_definitions(_core PRIVATE NPY_NO_DEPRECATED_API=NPY_1_7_API_VERSION)
+if(WIN32 AND Python_SOABI MATCHES "^cp[0-9]+t")
+  target_compile_definitions(_core PRIVATE Py_GIL_DISABLED=1) # Windows has one pyconfig.h for both kinds of Python
+endif()
+target_link_libraries(_core PRIVATE kernels Threads::Threads $<$<BOOL:${UNIX}>:m>)
+install(TARGETS _core DESTINATION pyacl)

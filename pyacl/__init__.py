@@ -17,7 +17,7 @@ if _os.path.exists(_os.path.join(__path__[0], "_core.pyx")):
     if not any(module.name == "_core" for module in _pkgutil.iter_modules(__path__)):
         raise ImportError("pyacl is not built yet: run `pip install .` in its checkout")
 
-from pyacl import _core
+from pyacl import _core, _threadpoolctl
 from pyacl._core import (
     ascontiguousarray,
     available_isas,
@@ -50,6 +50,8 @@ _IMPORTING_PROCESS = _os.getpid()
 
 if hasattr(_os, "register_at_fork"):
     _os.register_at_fork(after_in_child=_core._forget_default_threads)
+
+_threadpoolctl.install()
 
 if _isa := _os.environ.get("PYACL_ISA"):
     if _isa not in available_isas():

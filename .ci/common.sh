@@ -1,0 +1,50 @@
+# Sourced by each step. They run in the checkout, and keep their files in $WORK, which is outside it.
+set -euxo pipefail
+
+HOST_ARCH=$(uname -m)
+if [[ $HOST_ARCH == x86_64 ]]; then FOREIGN_ARCH=aarch64; else FOREIGN_ARCH=x86_64; fi
+TOOLS=$WORK/tools/bin
+QUICK_TESTS=(-m 'not slow and not huge')
+SANITIZER_BUILD=(-C 'cmake.define.CMAKE_C_FLAGS_RELEASE=-O1 -g1' -C install.strip=false)
+export SKBUILD_CMAKE_DEFINE=PYACL_WERROR=ON PYTEST_ADDOPTS='-q -p no:cacheprovider --durations=5'
+
+# build_wheel FOLDER [OPTION...] builds the checkout with the tools that `setup` installed.
+build_wheel() {
+    PATH=$TOOLS:$PATH pip wheel -q --no-build-isolation --no-deps --wheel-dir "$1" "${@:2}" .
+}
+
+# new_venv FOLDER REQUIREMENT... makes an environment that holds nothing else, not even pip.
+new_venv() {
+    python3 -m venv --without-pip "$1"
+    "$TOOLS/pip" --python "$1" install -q "${@:2}"
+}
+
+# readme_command TEXT runs the README's set-up command that holds TEXT.
+readme_command() {
+    local command
+    command=$(grep -m 1 "^python3 -m venv .*$1" README.md)
+    bash -c "$command"
+}
+
+# install_in_sysroot ARCH WHEEL installs WHEEL and the test tools in the folder $WORK/ARCH that .ci/sysroot made.
+install_in_sysroot() {
+    "$TOOLS/pip" install -q --target "$WORK/$1/usr/lib/python3/dist-packages" --only-binary=:all: \
+        --platform "linux_$1" --platform "manylinux_2_28_$1" --platform "manylinux2014_$1" --group minimal-test "$2"
+}
+
+# audit_wheel WHEEL checks its size, its libraries and its use of the stable ABI.
+audit_wheel() {
+    (($(stat -c %s "$1") < 2000000))
+    "$TOOLS/auditwheel" show "$1" | tr '\n' ' ' | grep -o 'consistent with the following platform tag: "manylinux[^"]*'
+    "$TOOLS/abi3audit" --strict "$1"
+}
+
+# Each CPU must pick its best instruction set, and run it: qemu faults on any newer instruction.
+check_old_x86_cpus() {
+    local python=$WORK/x86_64/usr/bin/python
+    for expected in Nehalem:sse41 Haswell:avx2; do
+        local -x QEMU_CPU=${expected%:*},check=off
+        [[ $("$python" -P -c 'import pyacl; print(pyacl.get_isa())') == "${expected#*:}" ]]
+        "$python" -P -m pytest tests/test_checksums.py
+    done
+}
