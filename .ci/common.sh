@@ -1,5 +1,5 @@
 # Sourced by each step. They run in the checkout, and keep their files in $WORK, which is outside it.
-set -euxo pipefail
+set -euo pipefail
 
 HOST_ARCH=$(uname -m)
 if [[ $HOST_ARCH == x86_64 ]]; then FOREIGN_ARCH=aarch64; else FOREIGN_ARCH=x86_64; fi
@@ -48,3 +48,5 @@ check_old_x86_cpus() {
         "$python" -P -m pytest tests/test_checksums.py
     done
 }
+
+set -x
