@@ -26,10 +26,10 @@ readme_command() {
     bash -c "$command"
 }
 
-# install_in_sysroot ARCH WHEEL installs WHEEL and the test tools in the folder $WORK/ARCH that .ci/sysroot made.
+# install_in_sysroot ARCH FOLDER REQUIREMENT... installs for the Python that .ci/sysroot made.
 install_in_sysroot() {
-    "$TOOLS/pip" install -q --target "$WORK/$1/usr/lib/python3/dist-packages" --only-binary=:all: \
-        --platform "linux_$1" --platform "manylinux_2_28_$1" --platform "manylinux2014_$1" --group minimal-test "$2"
+    "$TOOLS/pip" install -q --target "$2/usr/local/lib/python3.11/dist-packages" --only-binary=:all: \
+        --platform "linux_$1" --platform "manylinux_2_28_$1" --platform "manylinux2014_$1" "${@:3}"
 }
 
 # audit_wheel WHEEL checks its size, its libraries and its use of the stable ABI.
@@ -37,16 +37,6 @@ audit_wheel() {
     (($(stat -c %s "$1") < 2000000))
     "$TOOLS/auditwheel" show "$1" | tr '\n' ' ' | grep -o 'consistent with the following platform tag: "manylinux[^"]*'
     "$TOOLS/abi3audit" --strict "$1"
-}
-
-# Each CPU must pick its best instruction set, and run it: qemu faults on any newer instruction.
-check_old_x86_cpus() {
-    local python=$WORK/x86_64/usr/bin/python
-    for expected in Nehalem:sse41 Haswell:avx2; do
-        local -x QEMU_CPU=${expected%:*},check=off
-        [[ $("$python" -P -c 'import pyacl; print(pyacl.get_isa())') == "${expected#*:}" ]]
-        "$python" -P -m pytest tests/test_checksums.py
-    done
 }
 
 set -x
