@@ -17,6 +17,10 @@ void pyacl_set_isa(int index);
 // The number of threads that one call may use; 0 until it is set, which counts as 1.
 int pyacl_get_threads(void);
 void pyacl_set_threads(int count);
+// Selects round-to-nearest with subnormals kept and traps off, whatever another library left on this thread.
+// The functions below do this for themselves.
+uint64_t pyacl_enter_float_mode(void);
+void pyacl_restore_float_mode(uint64_t previous);
 
 // ---- Layout
 
@@ -93,11 +97,10 @@ typedef enum {
     PYACL_MAPS,
     PYACL_RELATIVE_MAPS,
     PYACL_FIXED_POINT_MAPS, // map_x holds int16 (x, y) as two channels, map_y the uint16 fractions
-    PYACL_AFFINE,
-    PYACL_PERSPECTIVE,
+    PYACL_MATRICES,
     PYACL_PLANNED,
     PYACL_ACL_MAPS,
-    PYACL_ACL_MATRIX,
+    PYACL_ACL_MATRIX, // float32 values
 } pyacl_transform_kind;
 
 typedef struct pyacl_plan pyacl_plan;
@@ -131,8 +134,8 @@ bool pyacl_invert(const double matrix[9], double inverse[9]);
 pyacl_plan *pyacl_plan_create(const pyacl_transform *maps, pyacl_interpolation interpolation);
 void pyacl_plan_destroy(pyacl_plan *plan);
 size_t pyacl_plan_bytes(const pyacl_plan *plan);
-// Writes the absolute maps that give the same plan again, as dense (count, height, width) arrays.
-bool pyacl_plan_maps(const pyacl_plan *plan, double *map_x, double *map_y);
+// Writes maps of the same kind that give the same results, as dense (count, height, width) arrays.
+void pyacl_plan_maps(const pyacl_plan *plan, double *map_x, double *map_y);
 
 // ---- Tensors
 

@@ -19,31 +19,55 @@ if _os.path.exists(_os.path.join(__path__[0], "_core.pyx")):
 
 from pyacl import _core, _threadpoolctl
 from pyacl._core import (
+    RemapPlan,
     ascontiguousarray,
     available_isas,
+    center_crop_box,
     channel_shuffle,
+    from_tensor,
     get_isa,
     get_num_threads,
     nchw_to_nhwc,
     nhwc_to_nchw,
+    remap,
+    resize,
+    resize_matrix,
     set_isa,
     set_num_threads,
+    to_tensor,
     transpose,
+    warp_affine,
+    warp_perspective,
 )
+from pyacl._format import TensorFormat
+from pyacl._matrices import rotation_matrix, transform_boxes, transform_points
 
 __version__ = "0.1.0"
 
 __all__ = [
+    "RemapPlan",
+    "TensorFormat",
     "ascontiguousarray",
     "available_isas",
+    "center_crop_box",
     "channel_shuffle",
+    "from_tensor",
     "get_isa",
     "get_num_threads",
     "nchw_to_nhwc",
     "nhwc_to_nchw",
+    "remap",
+    "resize",
+    "resize_matrix",
+    "rotation_matrix",
     "set_isa",
     "set_num_threads",
+    "to_tensor",
+    "transform_boxes",
+    "transform_points",
     "transpose",
+    "warp_affine",
+    "warp_perspective",
 ]
 
 _IMPORTING_PROCESS = _os.getpid()

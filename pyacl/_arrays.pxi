@@ -117,16 +117,17 @@ cdef cnp.ndarray as_writable(out):
     return array
 
 
-cdef cnp.ndarray output_array(out, cnp.npy_intp *shape, int rank, cnp.dtype dtype):
-    """Return a new array, or a checked view of `out`."""
-    if out is None:
-        return new_array(shape, rank, dtype)
-    cdef cnp.ndarray array = as_writable(out)
+cdef cnp.ndarray matching(cnp.ndarray array, const cnp.npy_intp *shape, int rank, cnp.dtype dtype):
     if not has_shape(array, shape, rank):
         raise ValueError(f"out has shape {shape_of(array)}, but the result has shape {shape_tuple(shape, rank)}")
     if array.descr is not dtype and array.descr != dtype:
         raise TypeError(f"out has dtype {array.descr}, but the result has dtype {dtype}")
     return array
+
+
+cdef inline cnp.ndarray output_array(out, cnp.npy_intp *shape, int rank, cnp.dtype dtype):
+    """Return a new array, or a checked view of `out`."""
+    return new_array(shape, rank, dtype) if out is None else matching(as_writable(out), shape, rank, dtype)
 
 
 cdef inline (size_t, size_t) byte_bounds(cnp.ndarray array) noexcept:

@@ -1,6 +1,6 @@
 # csrc/pyacl.h, which documents these.
 from libc.stddef cimport ptrdiff_t
-from libc.stdint cimport int64_t, uint8_t
+from libc.stdint cimport int64_t, uint8_t, uint64_t
 
 
 cdef extern from "pyacl.h" nogil:
@@ -10,6 +10,8 @@ cdef extern from "pyacl.h" nogil:
     void pyacl_set_isa(int index)
     int pyacl_get_threads()
     void pyacl_set_threads(int count)
+    uint64_t pyacl_enter_float_mode()
+    void pyacl_restore_float_mode(uint64_t previous)
 
     enum:
         PYACL_MAX_AXES
@@ -46,7 +48,7 @@ cdef extern from "pyacl.h" nogil:
         PYACL_CONSTANT, PYACL_EDGE, PYACL_REFLECT, PYACL_SYMMETRIC, PYACL_WRAP, PYACL_TRANSPARENT
 
     ctypedef enum pyacl_transform_kind:
-        PYACL_MAPS, PYACL_RELATIVE_MAPS, PYACL_FIXED_POINT_MAPS, PYACL_AFFINE, PYACL_PERSPECTIVE, PYACL_PLANNED
+        PYACL_MAPS, PYACL_RELATIVE_MAPS, PYACL_FIXED_POINT_MAPS, PYACL_MATRICES, PYACL_PLANNED
         PYACL_ACL_MAPS, PYACL_ACL_MATRIX
 
     ctypedef struct pyacl_plan
@@ -72,7 +74,7 @@ cdef extern from "pyacl.h" nogil:
     pyacl_plan *pyacl_plan_create(const pyacl_transform *maps, pyacl_interpolation interpolation)
     void pyacl_plan_destroy(pyacl_plan *plan)
     size_t pyacl_plan_bytes(const pyacl_plan *plan)
-    bint pyacl_plan_maps(const pyacl_plan *plan, double *map_x, double *map_y)
+    void pyacl_plan_maps(const pyacl_plan *plan, double *map_x, double *map_y)
 
     bint pyacl_convert(const pyacl_images *source, const pyacl_output *output)
 

@@ -1,9 +1,9 @@
 # The layout engine's functions. Each describes its work as a length and two strides per axis.
 
-cdef cnp.ndarray as_movable(a):
-    cdef cnp.ndarray array = as_array(a, "a")
+cpdef cnp.ndarray _as_movable(a, str name):
+    cdef cnp.ndarray array = as_array(a, name)
     if PyDataType_REFCHK(array.descr):
-        raise TypeError(f"a has dtype {array.descr}, but must have a dtype without Python objects in it")
+        raise TypeError(f"{name} has dtype {array.descr}, but must have a dtype without Python objects in it")
     return array
 
 
@@ -87,7 +87,7 @@ def transpose(a, axes=None, *, out=None):
            [1, 4],
            [2, 5]])
     """
-    cdef cnp.ndarray source = as_movable(a)
+    cdef cnp.ndarray source = _as_movable(a, "a")
     cdef int[c.PYACL_MAX_AXES] order
     if axes is None:
         for i in range(source.ndim):
@@ -98,7 +98,7 @@ def transpose(a, axes=None, *, out=None):
 
 
 cdef object move_channels(a, bint to_last, out):
-    cdef cnp.ndarray source = as_movable(a)
+    cdef cnp.ndarray source = _as_movable(a, "a")
     cdef int[5] order
     cdef int rank = source.ndim, first = 0 if rank == 3 else 1, moving = rank - first
     if not 3 <= rank <= 5:
@@ -191,7 +191,7 @@ def channel_shuffle(a, groups, *, axis=None, out=None):
     >>> pyacl.channel_shuffle([[0, 1, 2, 3, 4, 5]], 2)
     array([[0, 3, 1, 4, 2, 5]])
     """
-    cdef cnp.ndarray source = as_movable(a)
+    cdef cnp.ndarray source = _as_movable(a, "a")
     cdef int i, rank = source.ndim, along = channel_axis(source, axis)
     cdef c.pyacl_axis[c.PYACL_MAX_AXES] axes
     group_count = as_integer(groups, "groups")
@@ -230,7 +230,7 @@ def ascontiguousarray(a, *, out=None):
     >>> pyacl.ascontiguousarray(bgr[..., ::-1])
     array([[[3, 2, 1]]], dtype=uint8)
     """
-    cdef cnp.ndarray source = as_movable(a)
+    cdef cnp.ndarray source = _as_movable(a, "a")
     if out is None and cnp.PyArray_IS_C_CONTIGUOUS(source):
         return source
     return permuted_copy(source, NULL, out)

@@ -2,9 +2,10 @@
 
 cdef int chosen_threads = 0  # by set_num_threads
 
-# Below this many bytes of output a call keeps the GIL: taking it back from a busy thread costs milliseconds.
+# Up to this much output a call keeps the GIL: taking it back from a busy thread costs milliseconds.
 cdef enum:
     SMALL_CALL_BYTES = 16384
+    SMALL_CALL_VALUES = 4096
     MOST_THREADS = 1 << 20
 
 
@@ -122,3 +123,12 @@ cdef inline int require_memory(bint succeeded) except -1:
     if not succeeded:
         raise MemoryError("pyacl could not allocate its working buffers")
     return 0
+
+
+cdef object in_default_float_mode(function, tuple arguments):
+    """Call a function that rounds arguments to floats, out of reach of a flush-to-zero mode."""
+    previous = c.pyacl_enter_float_mode()
+    try:
+        return function(*arguments)
+    finally:
+        c.pyacl_restore_float_mode(previous)

@@ -48,7 +48,7 @@ def cgroup_cpu_quota(root: Path) -> float:
         # In a container the group's own folder is often mounted as the top one, which is among the ancestors.
         group = PurePosixPath(path.lstrip("/"))
         for level in (group, *group.parents):
-            folder = root / "sys/fs/cgroup" / controllers / level
+            folder = root / "sys/fs/cgroup" / ("cpu" if controllers else "") / level
             names = ("cpu.cfs_quota_us", "cpu.cfs_period_us") if controllers else ("cpu.max",)
             numbers = [_positive_integer(word) for name in names for word in _read(folder / name).split()]
             if len(numbers) == 2 and all(numbers):

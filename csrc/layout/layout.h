@@ -75,7 +75,24 @@ typedef struct {
     ptrdiff_t extra_rows; // moved beyond a block, so that it can stream the line it shares with the next
 } Walk;
 
-bool walk_tiles(const Walk *walk, double nanoseconds);
+// The offset tables of one block of a group.
+typedef struct {
+    ptrdiff_t filled;      // entries of a regular group that are ready: they serve every block
+    ptrdiff_t first, last; // the index range that the tables of any other group hold
+    ptrdiff_t src[MAX_SIDE], dst[MAX_SIDE];
+} OffsetTables;
+
+// What a walk that stages nothing needs: tables for this tile and the next.
+typedef struct {
+    OffsetTables rows[2], columns[2], repeats[2];
+} CopyScratch;
+
+bool walk_on_pool(const Walk *walk, double nanoseconds);
+void walk_here(const Walk *walk, CopyScratch *scratch);
+
+// pyacl_copy for the other engines: a cached block, on the calling thread.
+void copy_block(const struct Kernels *kernels, const void *src, void *dst, ptrdiff_t item_bytes, pyacl_axis *axes,
+                int rank, CopyScratch *scratch);
 
 // Compiles `program` for the leading axes, and returns how many of them lie wholly inside one of its rows.
 // Returns -1 if a vector would take more than `max_picks`.

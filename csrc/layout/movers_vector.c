@@ -4,6 +4,8 @@
 
 // The first step of a loop over items, which brings the stores after it into line with vectors.
 INLINE ptrdiff_t first_step(const uint8_t *dst, ptrdiff_t dst_stride, ptrdiff_t step, ptrdiff_t count) {
+    if (dst_stride > VECTOR_BYTES && dst_stride % 3)
+        return step;
     // Dividing by 3 modulo a power of two is multiplying by 43.
     const ptrdiff_t factor = dst_stride % 3 ? 1 : 43, unit = dst_stride % 3 ? dst_stride : dst_stride / 3;
     const ptrdiff_t items = (ptrdiff_t)(-(uintptr_t)dst % VECTOR_BYTES) / unit * factor % (VECTOR_BYTES / unit);

@@ -21,6 +21,8 @@ typedef struct {
     ptrdiff_t bytes;
     pyacl_axis grouped[3][PYACL_MAX_AXES];
     bool taken[PYACL_MAX_AXES];
+    bool nested; // in another engine's tile, with no room to stage
+    PickProgram program;
 } Planner;
 
 static void flip(Walk *walk, pyacl_axis *axis) {
@@ -129,7 +131,9 @@ static ptrdiff_t tile_bytes(const Walk *walk) {
 
 // ---- Movers, from the most particular to the most general
 
-static bool beyond_cache(const Planner *p) { return p->walk.kernels->stream && p->bytes >= TUNE(STREAM, 14 << 20); }
+static bool beyond_cache(const Planner *p) {
+    return !p->nested && p->walk.kernels->stream && p->bytes >= TUNE(STREAM, 14 << 20);
+}
 
 static bool plan_runs(Planner *p) {
     Walk *walk = &p->walk;
@@ -212,7 +216,8 @@ static void size_transposed_tile(Planner *p) {
         rows = clamp(tile_items / walk->columns.length / line * line, rows, longest);
     cut(&walk->rows, rows, min_of(line + 4, rows));
     cut(&walk->columns, columns, columns > line ? line + 4 : line);
-    walk->stage_source = walk->rows.axes->src_stride % TUNE(CONFLICT, 1024) == 0 && walk->columns.length >= line;
+    walk->stage_source =
+        !p->nested && walk->rows.axes->src_stride % TUNE(CONFLICT, 1024) == 0 && walk->columns.length >= line;
 }
 
 // See transpose_vector.h for the shapes that it takes.
@@ -234,7 +239,8 @@ static bool plan_transpose(Planner *p, const LayoutKernels *kernels, bool allow_
     return true;
 }
 
-static bool plan_picks(Planner *p, PickProgram *program, int max_picks) {
+static bool plan_picks(Planner *p, int max_picks) {
+    PickProgram *program = &p->program;
     Walk *walk = &p->walk;
     if (p->bytes < 2048) // compiling would take longer than moving item by item
         return false;
@@ -252,7 +258,7 @@ static bool plan_picks(Planner *p, PickProgram *program, int max_picks) {
     return true;
 }
 
-static bool plan_vectors(Planner *p, const Kernels *widest, PickProgram *program) {
+static bool plan_vectors(Planner *p, const Kernels *widest) {
     const ptrdiff_t item = p->walk.item_bytes;
     if (!widest->layout.vector_bytes || p->axes.axes->dst_stride != item || item >= QUAD_BYTES)
         return false;
@@ -268,12 +274,12 @@ static bool plan_vectors(Planner *p, const Kernels *widest, PickProgram *program
             if (plan_split_or_merge(p, &set->layout, across) || plan_transpose(p, &set->layout, false))
                 return true;
             const bool few_rows = set == widest && p->walk.rows.length * item < QUAD_BYTES;
-            if ((few_rows && plan_picks(p, program, (int)min_of(items_per_window / 4, TUNE(PK, 8)))) ||
+            if ((few_rows && plan_picks(p, (int)min_of(items_per_window / 4, TUNE(PK, 8)))) ||
                 plan_transpose(p, &set->layout, true))
                 return true;
         }
     }
-    return plan_picks(p, program, (int)clamp(items_per_window * 2 / 3, 1, 16));
+    return plan_picks(p, (int)clamp(items_per_window * 2 / 3, 1, 16));
 }
 
 static bool streams_by_quad(const Planner *p) {
@@ -313,21 +319,31 @@ static void plan_items(Planner *p) {
     repeat(p, streams_by_quad(p) ? walk->kernels->stream_items : walk->kernels->items, tile_bytes(walk), 8 << 10);
 }
 
+static void plan_copy(Planner *p, const Kernels *kernels, const void *src, void *dst, ptrdiff_t item_bytes,
+                      pyacl_axis *axes, int rank) {
+    p->walk = (Walk){.src = src, .dst = dst, .item_bytes = item_bytes, .kernels = &kernels->layout};
+    p->axes = simplify(&p->walk, axes, rank);
+    p->bytes = p->walk.item_bytes;
+    for (int i = 0; i < p->axes.rank; i++)
+        p->bytes *= p->axes.axes[i].length;
+    clear_groups(p);
+    if (p->axes.rank == 0)
+        p->walk.move = kernels->layout.runs;
+    else if (!plan_runs(p) && !plan_vectors(p, kernels))
+        plan_items(p);
+}
+
 bool pyacl_copy(const void *src, void *dst, ptrdiff_t item_bytes, pyacl_axis *axes, int rank) {
-    const Kernels *kernels = active_kernels();
     Planner p;
-    PickProgram program;
-    p.walk = (Walk){.src = src, .dst = dst, .item_bytes = item_bytes, .kernels = &kernels->layout};
-    p.axes = simplify(&p.walk, axes, rank);
-    if (p.axes.rank == 0) {
-        memcpy(p.walk.dst, p.walk.src, (size_t)p.walk.item_bytes);
-        return true;
-    }
-    p.bytes = p.walk.item_bytes;
-    for (int i = 0; i < p.axes.rank; i++)
-        p.bytes *= p.axes.axes[i].length;
-    clear_groups(&p);
-    if (!plan_runs(&p) && !plan_vectors(&p, kernels, &program))
-        plan_items(&p);
-    return walk_tiles(&p.walk, (double)p.bytes / 30);
+    p.nested = false;
+    plan_copy(&p, active_kernels(), src, dst, item_bytes, axes, rank);
+    return walk_on_pool(&p.walk, (double)p.bytes / 30);
+}
+
+void copy_block(const Kernels *kernels, const void *src, void *dst, ptrdiff_t item_bytes, pyacl_axis *axes, int rank,
+                CopyScratch *scratch) {
+    Planner p;
+    p.nested = true;
+    plan_copy(&p, kernels, src, dst, item_bytes, axes, rank);
+    walk_here(&p.walk, scratch);
 }

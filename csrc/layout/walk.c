@@ -2,16 +2,9 @@
 #include "layout/layout.h"
 #include "runtime/pool.h"
 
-// The offset tables of one block of a group, and where that block begins.
 typedef struct {
-    ptrdiff_t src[MAX_SIDE], dst[MAX_SIDE];
-    ptrdiff_t filled;      // entries of a regular group that are ready: they serve every block
-    ptrdiff_t first, last; // the index range that the tables of any other group hold
-} Tables;
-
-typedef struct {
-    Tables rows[2], columns[2], repeats[2]; // for this tile and the next
-    Tables staged_rows, staged_columns, staged_repeats[2];
+    CopyScratch tables;
+    OffsetTables staged_rows, staged_columns, staged_repeats;
     LINE_ALIGNED uint8_t source[STAGE_BYTES], output[STAGE_BYTES];
 } Scratch;
 
@@ -25,7 +18,7 @@ static ptrdiff_t block_start(const AxisGroup *group, ptrdiff_t block) {
     return block == 0 ? 0 : block == group->blocks ? group->length : group->lead + block * group->block;
 }
 
-static void tabulate(const AxisGroup *group, ptrdiff_t first, ptrdiff_t count, Tables *tables) {
+static void tabulate(const AxisGroup *group, ptrdiff_t first, ptrdiff_t count, OffsetTables *tables) {
     ptrdiff_t index[PYACL_MAX_AXES], src = 0, dst = 0;
     for (int i = 0; i < group->rank; i++) {
         const pyacl_axis *axis = &group->axes[i];
@@ -51,7 +44,7 @@ static void tabulate(const AxisGroup *group, ptrdiff_t first, ptrdiff_t count, T
     }
 }
 
-INLINE void describe_side(const AxisGroup *group, ptrdiff_t block, ptrdiff_t extra, Tables *tables, Tile *tile,
+INLINE void describe_side(const AxisGroup *group, ptrdiff_t block, ptrdiff_t extra, OffsetTables *tables, Tile *tile,
                           TileSide *side) {
     const ptrdiff_t first = block_start(group, block);
     const ptrdiff_t last = min_of(block_start(group, block + 1) + extra, group->length), count = last - first;
@@ -70,7 +63,7 @@ INLINE void describe_side(const AxisGroup *group, ptrdiff_t block, ptrdiff_t ext
     }
 }
 
-static void describe_tile(const Walk *walk, TileIndex index, Scratch *scratch, int slot, Tile *tile) {
+static void describe_tile(const Walk *walk, TileIndex index, CopyScratch *scratch, int slot, Tile *tile) {
     tile->src = walk->src, tile->dst = walk->dst, tile->item_bytes = walk->item_bytes, tile->program = walk->program;
     describe_side(&walk->rows, index.row, walk->extra_rows, &scratch->rows[slot], tile, &tile->rows);
     describe_side(&walk->columns, index.column, 0, &scratch->columns[slot], tile, &tile->columns);
@@ -104,7 +97,7 @@ static void stage_source(Tile *tile, Scratch *scratch) {
     tile->src = scratch->source;
     tile->columns.src = pack_side(scratch->staged_columns.src, tile->columns.count, tile->item_bytes);
     tile->rows.src = pack_side(scratch->staged_rows.src, tile->rows.count, tile->rows.src_stride = pitch);
-    tile->repeats.src = pack_side(scratch->staged_repeats->src, tile->repeats.count, tile->rows.count * pitch);
+    tile->repeats.src = pack_side(scratch->staged_repeats.src, tile->repeats.count, tile->rows.count * pitch);
 }
 
 // Prefetches rows [first, last) of a tile whose rows are contiguous.
@@ -130,7 +123,7 @@ static void stream_tile(const Walk *walk, const Tile *tile, ptrdiff_t row_block,
     staged.dst = scratch->output;
     staged.rows.dst = pack_side(scratch->staged_rows.dst, 1, 0);
     staged.columns.dst = pack_side(scratch->staged_columns.dst, columns, staged.columns.dst_stride = pitch);
-    staged.repeats.dst = pack_side(scratch->staged_repeats->dst, tile->repeats.count, columns * pitch);
+    staged.repeats.dst = pack_side(scratch->staged_repeats.dst, tile->repeats.count, columns * pitch);
     walk->move(&staged);
 
     const bool packed = whole && tile->columns.regular && tile->columns.dst_stride == bytes;
@@ -167,9 +160,9 @@ static void stream_tile(const Walk *walk, const Tile *tile, ptrdiff_t row_block,
 
 static void walk_range(const void *job, ptrdiff_t begin, ptrdiff_t end, void *memory) {
     const Walk *walk = job;
-    Scratch *scratch = memory;
+    CopyScratch *tables = memory; // only a walk that stages has a whole Scratch
     for (int slot = 0; slot < 2; slot++) {
-        Tables *all[] = {&scratch->rows[slot], &scratch->columns[slot], &scratch->repeats[slot]};
+        OffsetTables *all[] = {&tables->rows[slot], &tables->columns[slot], &tables->repeats[slot]};
         for (int i = 0; i < 3; i++)
             all[i]->filled = all[i]->first = all[i]->last = 0;
     }
@@ -179,18 +172,18 @@ static void walk_range(const void *job, ptrdiff_t begin, ptrdiff_t end, void *me
         index = (TileIndex){begin % walk->columns.blocks, band % walk->rows.blocks, band / walk->rows.blocks};
     }
     Tile tiles[2];
-    describe_tile(walk, index, scratch, 0, &tiles[0]);
+    describe_tile(walk, index, tables, 0, &tiles[0]);
     for (int slot = 0; begin++ < end; slot ^= 1) {
         const ptrdiff_t row_block = index.row;
         if (++index.column == walk->columns.blocks && (index.column = 0, ++index.row == walk->rows.blocks))
             index.row = 0, index.repeat++;
         if (begin < end)
-            describe_tile(walk, index, scratch, slot ^ 1, &tiles[slot ^ 1]);
+            describe_tile(walk, index, tables, slot ^ 1, &tiles[slot ^ 1]);
         const Tile *next = begin < end && walk->prefetch ? &tiles[slot ^ 1] : NULL;
         if (walk->stage_source)
-            stage_source(&tiles[slot], scratch);
+            stage_source(&tiles[slot], memory);
         if (walk->stream_output) {
-            stream_tile(walk, &tiles[slot], row_block, next, scratch);
+            stream_tile(walk, &tiles[slot], row_block, next, memory);
         } else {
             if (next)
                 prefetch_rows(next, 0, next->rows.count);
@@ -201,6 +194,12 @@ static void walk_range(const void *job, ptrdiff_t begin, ptrdiff_t end, void *me
         walk->kernels->fence();
 }
 
-bool walk_tiles(const Walk *walk, double nanoseconds) {
-    return parallel_for(walk_range, walk, walk->rows.blocks * walk->columns.blocks * walk->repeats.blocks, nanoseconds);
+static ptrdiff_t tile_count(const Walk *walk) {
+    return walk->rows.blocks * walk->columns.blocks * walk->repeats.blocks;
 }
+
+bool walk_on_pool(const Walk *walk, double nanoseconds) {
+    return parallel_for(walk_range, walk, tile_count(walk), nanoseconds);
+}
+
+void walk_here(const Walk *walk, CopyScratch *scratch) { walk_range(walk, 0, tile_count(walk), scratch); }

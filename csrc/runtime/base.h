@@ -4,6 +4,9 @@
 #include "pyacl.h"
 
 #include <string.h>
+#ifdef _MSC_VER
+#include <intrin.h>
+#endif
 
 #if defined(__x86_64__) || defined(_M_X64)
 #define ARCH_X86 1
@@ -35,6 +38,9 @@ INLINE int64_t magnitude(int64_t value) { return value < 0 ? -value : value; }
 INLINE int64_t ceil_div(int64_t value, int64_t divisor) { return (value + divisor - 1) / divisor; }
 INLINE int64_t round_up(int64_t value, int64_t step) { return ceil_div(value, step) * step; }
 
+// The first line boundary in a block that has CACHE_LINE bytes to spare.
+INLINE void *line_aligned(void *block) { return (uint8_t *)block + (-(uintptr_t)block & (CACHE_LINE - 1)); }
+
 // Steps through [0, length) in blocks, where the last block moves back to end at `length`. Needs block <= length.
 // Returns `length` after the last block.
 INLINE ptrdiff_t next_block(ptrdiff_t at, ptrdiff_t block, ptrdiff_t length) {
@@ -60,4 +66,15 @@ INLINE void copy_small(uint8_t *dst, const uint8_t *src, ptrdiff_t bytes) {
             return;
         }
     }
+}
+
+// The position of the lowest set bit of a word that has one.
+INLINE int lowest_bit(uint32_t word) {
+#ifdef _MSC_VER
+    unsigned long position;
+    _BitScanForward(&position, word);
+    return (int)position;
+#else
+    return __builtin_ctz(word);
+#endif
 }

@@ -79,14 +79,14 @@ bool cpu_has_avx512(void) {
 
 enum { MXCSR_DEFAULT = 0x1F80, MXCSR_FLAGS = 0x3F };
 
-uint64_t enter_default_float_mode(void) {
+uint64_t pyacl_enter_float_mode(void) {
     unsigned previous = _mm_getcsr();
     if ((previous & ~(unsigned)MXCSR_FLAGS) != MXCSR_DEFAULT)
         _mm_setcsr(MXCSR_DEFAULT);
     return previous;
 }
 
-void restore_float_mode(uint64_t previous) {
+void pyacl_restore_float_mode(uint64_t previous) {
     if ((previous & ~(uint64_t)MXCSR_FLAGS) != MXCSR_DEFAULT)
         _mm_setcsr((unsigned)previous);
 }
@@ -98,7 +98,7 @@ void cpu_relax(void) { _mm_pause(); }
 // NEON is part of the AArch64 ABI.
 bool cpu_has_neon(void) { return true; }
 
-uint64_t enter_default_float_mode(void) {
+uint64_t pyacl_enter_float_mode(void) {
     uint64_t previous;
     __asm__ volatile("mrs %0, fpcr" : "=r"(previous));
     if (previous)
@@ -106,7 +106,7 @@ uint64_t enter_default_float_mode(void) {
     return previous;
 }
 
-void restore_float_mode(uint64_t previous) {
+void pyacl_restore_float_mode(uint64_t previous) {
     if (previous)
         __asm__ volatile("msr fpcr, %0" ::"r"(previous) : "memory");
 }
@@ -117,13 +117,13 @@ void cpu_relax(void) { __asm__ volatile("yield"); }
 
 #include <fenv.h>
 
-uint64_t enter_default_float_mode(void) {
+uint64_t pyacl_enter_float_mode(void) {
     int previous = fegetround();
     fesetround(FE_TONEAREST);
     return (uint64_t)previous;
 }
 
-void restore_float_mode(uint64_t previous) { fesetround((int)previous); }
+void pyacl_restore_float_mode(uint64_t previous) { fesetround((int)previous); }
 
 void cpu_relax(void) {}
 

@@ -9,6 +9,7 @@
 
 enum {
     MAX_THREADS = 256,
+    SPARE_SCRATCHES = 8, // kept between calls, for that many callers at once
     TASKS_PER_THREAD = 16,
     SPIN_MICROSECONDS = 60,
     NANOSECONDS_PER_THREAD = 20000, // about what it takes to wake one
@@ -38,7 +39,7 @@ static struct {
 } pool;
 
 static atomic_int thread_limit;
-static void *_Atomic spare_scratch;
+static void *_Atomic spare_scratch[SPARE_SCRATCHES];
 
 int pyacl_get_threads(void) { return atomic_load(&thread_limit); }
 void pyacl_set_threads(int count) { atomic_store(&thread_limit, count); }
@@ -93,12 +94,11 @@ static bool run_tasks(int self, void *scratch) {
 }
 
 static void *allocate_scratch(void) { return malloc(SCRATCH_BYTES + CACHE_LINE); }
-static void *line_aligned(void *block) { return (uint8_t *)block + (-(uintptr_t)block & (CACHE_LINE - 1)); }
 
 // A worker's argument is its scratch block, which begins with its number.
 static THREAD_RESULT run_worker(void *block) {
     const int self = *(int *)block;
-    enter_default_float_mode();
+    pyacl_enter_float_mode();
     for (;;) {
         uint32_t seen = atomic_load(&pool.jobs_posted.value);
         bool wanted = run_tasks(self, line_aligned(block));
@@ -137,21 +137,25 @@ static void run_on_pool(RangeWork *work, const void *job, ptrdiff_t count, int t
 }
 
 bool parallel_for(RangeWork *work, const void *job, ptrdiff_t count, double nanoseconds) {
-    void *block = atomic_exchange(&spare_scratch, NULL);
+    void *block = NULL;
+    for (int i = 0; i < SPARE_SCRATCHES && !block; i++)
+        block = atomic_exchange(&spare_scratch[i], NULL);
     if (!block && !(block = allocate_scratch()))
         return false;
     int threads = (int)min_of(min_of(pyacl_get_threads(), MAX_THREADS), count);
     if (nanoseconds < (double)threads * NANOSECONDS_PER_THREAD)
         threads = (int)(nanoseconds / NANOSECONDS_PER_THREAD);
-    const uint64_t float_mode = enter_default_float_mode();
+    const uint64_t float_mode = pyacl_enter_float_mode();
     if (threads > 1 && !atomic_exchange(&pool.busy, true)) {
         run_on_pool(work, job, count, threads, line_aligned(block));
         atomic_store(&pool.busy, false);
     } else {
         work(job, 0, count, line_aligned(block));
     }
-    restore_float_mode(float_mode);
-    free(atomic_exchange(&spare_scratch, block));
+    pyacl_restore_float_mode(float_mode);
+    for (int i = 0; i < SPARE_SCRATCHES && block; i++)
+        block = atomic_exchange(&spare_scratch[i], block);
+    free(block);
     return true;
 }
 

@@ -20,6 +20,7 @@ INLINE __m128i vi_quad(vi v, int quad) { return quad ? _mm256_extracti128_si256(
 
 #include "simd/x86.h"
 
+INLINE vd greater_doubles(vd a, vd b) { return _mm256_cmp_pd(a, b, _CMP_GT_OQ); }
 INLINE vi join_converted(__m128i first, __m128i second) { return _mm256_set_m128i(second, first); }
 
 // The low quads of `count` vectors are consecutive in memory, and the high quads follow them.
@@ -39,6 +40,9 @@ INLINE void store_by_quad(uint8_t *p, int count, const vi *v) {
 #include "simd/x86_narrow.h"
 
 INLINE vi vi_unweave(vi v) { return _mm256_permute4x64_epi64(v, 0xD8); }
+
+INLINE vi vi_transpose_lanes(vi v) { return _mm256_permutevar8x32_epi32(v, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7)); }
+INLINE void vi_store_low_half(uint8_t *p, vi v) { vi_store_quad(p, v, 0); }
 
 INLINE vi vi_load_u8(const uint8_t *p) { return _mm256_cvtepu8_epi32(_mm_cvtsi64_si128(read64(p))); }
 INLINE vi vi_load_u16(const uint8_t *p) { return _mm256_cvtepu16_epi32(load_quad(p)); }

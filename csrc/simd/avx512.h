@@ -46,6 +46,9 @@ INLINE vi vi_add_carry16(vi v, vi a, vi b) {
 
 INLINE vf vf_floor(vf v) { return _mm512_floor_ps(v); }
 INLINE vd vd_floor(vd v) { return _mm512_floor_pd(v); }
+INLINE vd vd_if_greater(vd a, vd b, vd yes, vd no) {
+    return _mm512_mask_blend_pd(_mm512_cmp_pd_mask(a, b, _CMP_GT_OQ), no, yes);
+}
 INLINE vi vf_floor_to_int(vf v) { return _mm512_cvt_roundps_epi32(v, _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC); }
 INLINE vi vd_whole_to_int(vd first, vd second) {
     return join_half_vectors(_mm512_cvttpd_epi32(first), _mm512_cvttpd_epi32(second));
@@ -56,6 +59,10 @@ enum { WINDOW_BYTES = 64 };
 INLINE vi vi_pick(vi so_far, const uint8_t *base, const ptrdiff_t *offsets, vi control) {
     return _mm512_mask_permutexvar_epi8(so_far, _mm512_testn_epi8_mask(control, vi_set32((int32_t)0x80808080)), control,
                                         vi_load(base + offsets[0]));
+}
+
+INLINE vi vi_pick_only(const uint8_t *base, const ptrdiff_t *offsets, vi control) {
+    return vi_pick(vi_set32(0), base, offsets, control);
 }
 
 // Byte i is byte index[i] of `count` (2 to 4) vectors. The index's top bit tells the second pair from the first.
@@ -99,6 +106,11 @@ INLINE void vi_store_interleaved(uint8_t *p, int channels, int width, const vi *
 }
 
 INLINE vi vi_unweave(vi v) { return _mm512_permutexvar_epi64(_mm512_setr_epi64(0, 2, 4, 6, 1, 3, 5, 7), v); }
+
+INLINE vi vi_transpose_lanes(vi v) {
+    return _mm512_permutexvar_epi32(_mm512_setr_epi32(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15), v);
+}
+INLINE void vi_store_low_half(uint8_t *p, vi v) { store_half_vector(p, _mm512_castsi512_si256(v)); }
 
 INLINE vi vi_load_u8(const uint8_t *p) { return _mm512_cvtepu8_epi32(_mm_loadu_si128((const __m128i *)p)); }
 INLINE vi vi_load_u16(const uint8_t *p) { return _mm512_cvtepu16_epi32(load_half_vector(p)); }

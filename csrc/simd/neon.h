@@ -93,7 +93,22 @@ INLINE vi vi_pack_u8(vi a, vi b) { return FROM(u8, vqmovun_high_s16(vqmovun_s16(
 INLINE vi vi_pack_i16(vi a, vi b) { return FROM(s16, vqmovn_high_s32(vqmovn_s32(a), b)); }
 INLINE vi vi_pack_u16(vi a, vi b) { return FROM(u16, vqmovun_high_s32(vqmovun_s32(a), b)); }
 
+INLINE vi vi_transpose_lanes(vi v) { return v; }
+INLINE void vi_store_low_half(uint8_t *p, vi v) { vst1_u8(p, vget_low_u8(AS(u8, v))); }
+INLINE vi vi_shift_count(int bits) { return vi_set32(-bits); }
+INLINE vi vi_shift_signed_by(vi v, vi count) { return vshlq_s32(v, count); }
+
+INLINE void vi_add_weighted_rows(vi sums[2], vi a, vi b, vi weights) {
+    const int16x4_t w = vget_low_s16(AS(s16, weights));
+    sums[0] = vmlal_lane_s16(vmlal_lane_s16(sums[0], vget_low_s16(AS(s16, a)), w, 0), vget_low_s16(AS(s16, b)), w, 1);
+    sums[1] = vmlal_high_lane_s16(vmlal_high_lane_s16(sums[1], AS(s16, a), w, 0), AS(s16, b), w, 1);
+}
+
 enum { WINDOW_BYTES = 16 };
+
+INLINE vi vi_pick_only(const uint8_t *base, const ptrdiff_t *offsets, vi control) {
+    return vi_shuffle(vi_load(base + offsets[0]), control);
+}
 
 INLINE vi vi_pick(vi so_far, const uint8_t *base, const ptrdiff_t *offsets, vi control) {
     return FROM(u8, vqtbx1q_u8(AS(u8, so_far), vld1q_u8(base + offsets[0]), AS(u8, control)));
@@ -188,6 +203,7 @@ INLINE vd vd_sub(vd a, vd b) { return vsubq_f64(a, b); }
 INLINE vd vd_mul(vd a, vd b) { return vmulq_f64(a, b); }
 INLINE vd vd_div(vd a, vd b) { return vdivq_f64(a, b); }
 INLINE vd vd_floor(vd v) { return vrndmq_f64(v); }
+INLINE vd vd_if_greater(vd a, vd b, vd yes, vd no) { return vbslq_f64(vcgtq_f64(a, b), yes, no); }
 INLINE vd vd_load_floats(const uint8_t *p) { return vcvt_f64_f32(vreinterpret_f32_u8(vld1_u8(p))); }
 INLINE vf vf_from_doubles(vd first, vd second) { return vcvt_high_f32_f64(vcvt_f32_f64(first), second); }
 INLINE int64x2_t whole_to_int64(vd v) { return vcvtq_s64_f64(vbslq_f64(vceqq_f64(v, v), v, vd_set(-0x1p31))); }

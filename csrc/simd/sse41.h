@@ -19,6 +19,7 @@ INLINE __m128i vi_quad(vi v, int quad) { return (void)quad, v; }
 
 #include "simd/x86.h"
 
+INLINE vd greater_doubles(vd a, vd b) { return _mm_cmpgt_pd(a, b); }
 INLINE vi join_converted(__m128i first, __m128i second) { return _mm_unpacklo_epi64(first, second); }
 INLINE void load_by_quad(const uint8_t *p, int count, vi *v) {
     UNROLL for (int i = 0; i < count; i++) v[i] = vi_load(p + 16 * i);
@@ -32,6 +33,9 @@ INLINE void store_by_quad(uint8_t *p, int count, const vi *v) {
 // After an operation that takes half of each quad from a and half from b, puts all of a's lanes before b's.
 INLINE vi vi_unweave(vi v) { return v; }
 
+// Lane k of quad q moves to place k * QUADS + q.
+INLINE vi vi_transpose_lanes(vi v) { return v; }
+
 // Loads LANES items into 32-bit lanes.
 INLINE vi vi_load_u8(const uint8_t *p) { return _mm_cvtepu8_epi32(_mm_cvtsi32_si128(read32(p))); }
 INLINE vi vi_load_u16(const uint8_t *p) { return _mm_cvtepu16_epi32(_mm_cvtsi64_si128(read64(p))); }
@@ -43,17 +47,17 @@ INLINE void vi_store_as_u8(uint8_t *p, vi v) {
     int32_t bytes = _mm_cvtsi128_si32(_mm_shuffle_epi8(v, _mm_cvtsi32_si128(0x0C080400)));
     memcpy(p, &bytes, sizeof bytes);
 }
-INLINE void store_low_half(uint8_t *p, vi v) {
+INLINE void vi_store_low_half(uint8_t *p, vi v) {
     int64_t bytes = _mm_cvtsi128_si64(v);
     memcpy(p, &bytes, sizeof bytes);
 }
-INLINE void vi_store_as_u16(uint8_t *p, vi v) { store_low_half(p, vi_pack_u16(v, v)); }
-INLINE void vi_store16_as_u8(uint8_t *p, vi v) { store_low_half(p, vi_pack_u8(v, v)); }
+INLINE void vi_store_as_u16(uint8_t *p, vi v) { vi_store_low_half(p, vi_pack_u16(v, v)); }
+INLINE void vi_store16_as_u8(uint8_t *p, vi v) { vi_store_low_half(p, vi_pack_u8(v, v)); }
 
 // Stores the first 12 bytes of each quad, packed.
 INLINE void vi_store_12_per_quad(uint8_t *p, vi v) {
     int32_t third = _mm_extract_epi32(v, 2);
-    store_low_half(p, v);
+    vi_store_low_half(p, v);
     memcpy(p + 8, &third, sizeof third);
 }
 

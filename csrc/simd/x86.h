@@ -23,6 +23,16 @@ INLINE vi vi_shift_left32(vi v, int bits) { return MM(slli_epi32)(v, bits); }
 INLINE vi vi_shift_right32(vi v, int bits) { return MM(srli_epi32)(v, bits); }
 INLINE vi vi_shift_signed32(vi v, int bits) { return MM(srai_epi32)(v, bits); }
 
+// A shift whose count is not a constant.
+INLINE vi vi_shift_count(int bits) { return vi_set32(bits); }
+INLINE vi vi_shift_signed_by(vi v, vi count) {
+#if VECTOR_BYTES == 16
+    return _mm_sra_epi32(v, _mm_srli_si128(count, 12));
+#else
+    return MM(srav_epi32)(v, count);
+#endif
+}
+
 // 16-bit lanes, likewise.
 INLINE vi vi_add16(vi a, vi b) { return MM(add_epi16)(a, b); }
 INLINE vi vi_sub16(vi a, vi b) { return MM(sub_epi16)(a, b); }
@@ -52,6 +62,12 @@ INLINE vi vi_zip_high(vi a, vi b, int width) {
            : width == 2 ? MM(unpackhi_epi16)(a, b)
            : width == 4 ? MM(unpackhi_epi32)(a, b)
                         : MM(unpackhi_epi64)(a, b);
+}
+
+// Adds a * weights.low + b * weights.high, in 32 bits: the low half of each quad to sums[0], the high to sums[1].
+INLINE void vi_add_weighted_rows(vi sums[2], vi a, vi b, vi weights) {
+    sums[0] = vi_add32(sums[0], vi_dot16(vi_zip_low(a, b, 2), weights));
+    sums[1] = vi_add32(sums[1], vi_dot16(vi_zip_high(a, b, 2), weights));
 }
 
 // In each quad, the signed lanes of a and then of b, saturated to half their width.

@@ -21,6 +21,8 @@ INLINE vi vi_add_carry16(vi v, vi a, vi b) {
 
 INLINE vf vf_floor(vf v) { return MM(floor_ps)(v); }
 INLINE vd vd_floor(vd v) { return MM(floor_pd)(v); }
+// a > b ? yes : no
+INLINE vd vd_if_greater(vd a, vd b, vd yes, vd no) { return MM(blendv_pd)(no, yes, greater_doubles(a, b)); }
 // NaN and what int32 cannot hold give INT32_MIN or INT32_MAX.
 INLINE vi vf_floor_to_int(vf v) { return vf_truncate_to_int(vf_floor(v)); }
 // For whole numbers; likewise.
@@ -31,11 +33,16 @@ INLINE vi vd_whole_to_int(vd first, vd second) {
 // A window is the WINDOW_BYTES of memory that one shuffle can pick from; a vector is fed by several side by side.
 enum { WINDOW_BYTES = 16 };
 
-// Overlays `so_far`, which is zero wherever `control` picks, with the windows at base + offsets[...].
-INLINE vi vi_pick(vi so_far, const uint8_t *base, const ptrdiff_t *offsets, vi control) {
+// Shuffles the windows at base + offsets[...] by `control`.
+INLINE vi vi_pick_only(const uint8_t *base, const ptrdiff_t *offsets, vi control) {
     const uint8_t *windows[VECTOR_BYTES / 16];
     UNROLL for (int q = 0; q < VECTOR_BYTES / 16; q++) windows[q] = base + offsets[q];
-    return vi_or(so_far, vi_shuffle(vi_load_quads(windows), control));
+    return vi_shuffle(vi_load_quads(windows), control);
+}
+
+// The same, laid over `so_far`, which is zero wherever `control` picks.
+INLINE vi vi_pick(vi so_far, const uint8_t *base, const ptrdiff_t *offsets, vi control) {
+    return vi_or(so_far, vi_pick_only(base, offsets, control));
 }
 
 // Three channels. A quad has n = 16/width items, and 3 is coprime to n. So among three consecutive quads, each

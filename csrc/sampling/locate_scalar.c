@@ -1,0 +1,41 @@
+#include "runtime/dispatch.h"
+#include "sampling/unpack.h"
+
+static double snap(double x, Precision precision) {
+    if (precision == NO_FRACTION || precision == FIXED_FRACTION)
+        return precision == NO_FRACTION ? x + SNAP_DISTANCE : x;
+    const double whole = floor(x + 0.5), distance = x - whole;
+    return distance * distance > SNAP_DISTANCE * SNAP_DISTANCE ? x : whole;
+}
+
+static void project(const double m[9], double u, double v, int width, int height, Precision precision, double *x,
+                    double *y) {
+    for (int row = 0; row < height; row++) {
+        for (int column = 0; column < width; column++) {
+            const double across = u + column, down = v + row;
+            const double scale = 1 / (m[6] * across + (m[7] * down + m[8]));
+            *x++ = snap((m[0] * across + (m[1] * down + m[2])) * scale, precision);
+            *y++ = snap((m[3] * across + (m[4] * down + m[5])) * scale, precision);
+        }
+    }
+}
+
+static void unpack(const PackedTile *tile, Precision precision, Positions *positions) {
+    for (int i = 0; i < positions->count; i++)
+        positions->cells[i] = make_cell(tile->cells[2 * i], tile->cells[2 * i + 1]);
+    if (precision >= FLOAT_FRACTION)
+        unpack_fractions(*tile, positions->count, precision, &positions->own_fractions);
+}
+
+static void offsets_of(const Cell *cells, int count, Cell low, Cell high, int32_t pixel_stride, int32_t row_stride,
+                       int32_t *offsets) {
+    for (int i = 0; i < count; i++)
+        offsets[i] = (int32_t)((clamp(cell_x(cells[i]), cell_x(low), cell_x(high)) - cell_x(low)) * pixel_stride +
+                               (clamp(cell_y(cells[i]), cell_y(low), cell_y(high)) - cell_y(low)) * row_stride);
+}
+
+INSTALLER(locate, scalar) {
+    kernels->sampling.project = project;
+    kernels->sampling.unpack = unpack;
+    kernels->sampling.offsets = offsets_of;
+}

@@ -1,0 +1,117 @@
+// The writer, which is the last stage of every function that takes `to=`, and the kernels of resize.
+#pragma once
+
+#include "layout/layout.h"
+#include "runtime/values.h"
+
+// Rows of dst = src * scale + offset, in unfused float32. The output's items are contiguous.
+typedef struct {
+    const uint8_t *src;
+    uint8_t *dst;
+    ptrdiff_t width, height, src_row_stride, dst_row_stride;
+    ptrdiff_t src_step; // the item's size; for uint8 anything from 1 to 4
+    pyacl_type src_type, dst_type;
+    float scale, offset;
+    bool swapped;
+    bool padded; // a vector beyond the last item may be read
+} Conversion;
+
+// The horizontal filter of uint8 rows. Output values are taken in groups whose taps lie close enough together that
+// one shuffle of a window of the row picks a pair of taps for each. The next pair is two pixels further on.
+// For the scalar kernel a group is one value.
+typedef struct {
+    ptrdiff_t steps; // vectors per row
+    int group, pairs, channels;
+    int shift;                // from the sums to the results
+    bool saturates;           // to 0..255
+    const ptrdiff_t *windows; // where each group's window begins
+    const int32_t *table;     // per step: a vector of shuffle controls, then a vector of paired weights per pair
+} ByteFilter;
+
+// The horizontal filter of float rows. Weights are padded with zeros to whole fours.
+typedef struct {
+    ptrdiff_t width;
+    int fours, channels;
+    const ptrdiff_t *firsts; // the byte offset of each pixel's first tap
+    const void *weights;     // [four][pixel][4], floats or, for the types that need them, doubles
+    ptrdiff_t pitch;         // pixels from one four to the next: the width, padded to a whole vector
+} FloatFilter;
+
+// Some of the rows that one output row is a weighted sum of. `sums` carries the total from one batch to the next.
+typedef struct {
+    const uint8_t *const *rows;
+    int count;
+    ptrdiff_t values;
+    bool first, last;
+    void *sums;
+} RowBatch;
+
+typedef struct {
+    void (*convert)(const Conversion *conversion);
+
+    // uint8, across and then down. These read and write up to FILTER_SLACK bytes beyond their rows.
+    int group_limit, window_bytes, windows_per_step;
+    void (*bytes_across)(const ByteFilter *filter, const uint8_t *const *src, int16_t *const *dst, int rows);
+    // The batch has an even count.
+    void (*bytes_down)(const RowBatch *batch, const int16_t *weights, int shift, uint8_t *dst);
+
+    // Other types, down and then across, as p + sum(w * (q - p)) around the first tap p. The result is in `sums`.
+    void (*floats_down)(const RowBatch *batch, const uint8_t *first_row, const double *weights, pyacl_type type);
+    // Returns whether every result is finite. Reads and writes up to FILTER_SLACK bytes beyond its rows.
+    bool (*floats_across)(const FloatFilter *filter, const uint8_t *src, uint8_t *dst, bool single);
+} TensorKernels;
+
+enum { WRITER_BYTES = 32 << 10, FILTER_SLACK = 256, MAX_BATCH = 64 };
+
+typedef struct {
+    CopyScratch copy;
+    LINE_ALIGNED uint8_t split[WRITER_BYTES + CACHE_LINE], converted[WRITER_BYTES];
+} WriterScratch;
+
+// Copies one image to another of the same shape and item size, leaving the byte order as it is.
+void copy_image(const struct Kernels *kernels, const pyacl_images *from, const pyacl_images *to, CopyScratch *scratch);
+
+// Writes the image `block` to `target`: converted by `rules`, one per channel of the target, or copied without them.
+// `padded` says that a vector beyond the end of each of the block's rows may be read.
+void write_block(const struct Kernels *kernels, const pyacl_images *block, bool padded, const pyacl_images *target,
+                 const pyacl_channel_rule *rules, WriterScratch *scratch);
+
+// Any conversion, with any source step and byte order.
+void convert_scalar(const Conversion *conversion);
+// The scalar filters, which also take what the vector ones leave: doubles, and the values from `start` on.
+void floats_down_from(const RowBatch *batch, const uint8_t *first_row, const double *weights, pyacl_type type,
+                      ptrdiff_t start);
+bool floats_across_scalar(const FloatFilter *filter, const uint8_t *src, uint8_t *dst, bool single);
+
+// An engine takes a source's channels in passes. Planes go one by one; other channels together, up to a limit.
+typedef struct {
+    ptrdiff_t channels, count;
+    bool per_rule; // each pass makes one output channel, from the source channel that it wants
+} Passes;
+
+typedef struct {
+    pyacl_images source, target;
+    ptrdiff_t first_channel; // of the source
+    const pyacl_channel_rule *rules;
+    pyacl_channel_rule only_rule;
+} ChannelPass;
+
+Passes plan_passes(const pyacl_images *source, const pyacl_output *output, ptrdiff_t most_channels);
+
+// `pass` points into itself, so it must stay where it is.
+INLINE void begin_pass(Passes passes, ptrdiff_t index, const pyacl_images *source, const pyacl_output *output,
+                       ChannelPass *pass) {
+    pass->rules = output->rules, pass->target = output->images;
+    pass->first_channel = passes.per_rule ? output->rules[index].source : index * passes.channels;
+    pass->source =
+        channels_of(*source, pass->first_channel, min_of(passes.channels, source->channels - pass->first_channel));
+    if (!output->rules || passes.per_rule)
+        pass->target = channels_of(pass->target, index * passes.channels, pass->source.channels);
+    if (passes.per_rule) {
+        pass->only_rule = (pyacl_channel_rule){0, output->rules[index].scale, output->rules[index].offset};
+        pass->rules = &pass->only_rule;
+    }
+}
+
+// Copies an image to a dense one in native byte order.
+void stage_image(const struct Kernels *kernels, const pyacl_images *from, const pyacl_images *to, CopyScratch *scratch);
