@@ -140,7 +140,8 @@ def warp_affine(
     """
     cdef Method method = read_method(interpolation, border)
     cdef cnp.ndarray source = as_image(src, method.interpolation)
-    return sample(source, read_layout(source, layout), read_matrices(matrix, True, inverse), shape, method, fill, to, out)
+    cdef int index = read_layout(source, layout)
+    return sample(source, index, read_matrices(matrix, True, inverse), shape, method, fill, to, out)
 
 
 def warp_perspective(

@@ -31,7 +31,9 @@ cdef int read_layout(cnp.ndarray array, layout) except -1:
         return HWC if rank == 3 else NHWC
     if 3 <= rank <= 4:
         choices = " or ".join([repr(name) for name in LAYOUTS if len(name) == rank])
-        raise ValueError(f"src has shape {shape_of(array)}, which does not say where its channels are; pass layout={choices}")
+        raise ValueError(
+            f"src has shape {shape_of(array)}, which does not say where its channels are; pass layout={choices}"
+        )
     raise ValueError(f"src has shape {shape_of(array)}, but must have 2 to 4 axes, in a layout of {', '.join(LAYOUTS)}")
 
 
@@ -138,7 +140,9 @@ cdef Result prepare_result(cnp.ndarray source, c.pyacl_images like, int layout, 
         if not isinstance(to, TensorFormat):
             raise TypeError(f"to must be a pyacl.TensorFormat, not {to!r}")
         if like.type == c.PYACL_OPAQUE:
-            raise TypeError(f"src has dtype {source.descr}, but a tensor is made from bool, integers or float16 to float64")
+            raise TypeError(
+                f"src has dtype {source.descr}, but a tensor is made from bool, integers or float16 to float64"
+            )
         if layout >= NHW and len(to.layout) == 3:
             raise ValueError(f"the format's layout is {to.layout!r}, but a batch of images needs 'N{to.layout}'")
         result.rules = in_default_float_mode(to._rules, (like.channels, False))

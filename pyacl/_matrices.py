@@ -41,8 +41,9 @@ def rotation_matrix(center: ArrayLike, angle: float, scale: float = 1.0) -> NDAr
     (degrees,) = _as_finite_numbers(angle, "angle", 0, "a finite number")
     (factor,) = _as_finite_numbers(scale, "scale", 0, "a finite number")
     cos, sin = (factor * value for value in _cos_and_sin(degrees))
-    # Adding zero turns -0.0 into 0.0.
-    return np.array([[cos, sin, (1 - cos) * x - sin * y], [-sin, cos, sin * x + (1 - cos) * y], [0, 0, 1]]) + 0.0
+    matrix = np.array([[cos, sin, (1 - cos) * x - sin * y], [-sin, cos, sin * x + (1 - cos) * y], [0, 0, 1]])
+    matrix += 0.0  # turns -0.0 into 0.0
+    return matrix
 
 
 def _cos_and_sin(degrees: float) -> tuple[float, float]:

@@ -43,7 +43,8 @@ cdef class RemapPlan:
                 self.plan = c.pyacl_plan_create(&maps.described, self.method.interpolation)
             require_memory(self.plan != NULL)
         planned.described.kind, planned.described.plan = c.PYACL_PLANNED, self.plan
-        planned.batched, planned.count, planned.height, planned.width = maps.batched, maps.count, maps.height, maps.width
+        planned.batched, planned.count = maps.batched, maps.count
+        planned.height, planned.width = maps.height, maps.width
         self.transform, self.relative = planned, relative
 
     def __dealloc__(self):

@@ -39,9 +39,12 @@ cpdef cnp.ndarray _as_matrices(matrix, bint affine, invert):
             if not isfinite(m[i]):
                 raise ValueError(f"matrix holds {m[i]}, but must be finite")
         if affine and not (m[6] == 0 and m[7] == 0 and m[8] == 1):
-            raise ValueError(f"matrix ends in the row {m[6], m[7], m[8]}, but must end in (0, 0, 1); see warp_perspective")
+            raise ValueError(
+                f"matrix ends in the row {m[6], m[7], m[8]}, but must end in (0, 0, 1); see warp_perspective"
+            )
         if inverting and not c.pyacl_invert(m, target):
-            raise ValueError(f"matrix {given[n].tolist() if rank == 3 else given.tolist()} is singular, but must have an inverse")
+            singular = given[n] if rank == 3 else given
+            raise ValueError(f"matrix {singular.tolist()} is singular, but must have an inverse")
     return result
 
 

@@ -1,6 +1,8 @@
 """What an installed pyacl holds, needs and picks."""
 
+import ast
 import importlib.metadata
+import inspect
 import platform
 import shutil
 import sysconfig
@@ -8,6 +10,8 @@ from pathlib import Path
 
 import pytest
 from support.processes import printed_by, python
+
+from pyacl import _core
 
 SOURCE = Path(__file__).parents[1] / "pyacl"
 VECTOR_SETS = {"x86_64": {"sse41", "avx2", "avx512"}, "aarch64": {"neon"}}
@@ -63,6 +67,17 @@ def test_the_wheel_holds_modules_stubs_and_kernels_but_no_c_or_cython(distributi
     sources = (file for pattern in ("*.py", "*.pyi", "*.cl", "py.typed") for file in SOURCE.rglob(pattern))
     expected = {file.relative_to(SOURCE.parent).as_posix() for file in sources}
     assert {name for name in installed if not name.endswith((".pyc", ".so", ".pyd"))} == expected
+
+
+def test_the_stub_has_the_real_signatures():
+    stub = ast.parse((SOURCE / "_core.pyi").read_text())
+    functions = [node for node in stub.body if isinstance(node, ast.FunctionDef)]
+    assert functions
+    for function in functions:
+        for argument in (*function.args.args, *function.args.kwonlyargs):
+            argument.annotation = None
+        declared = eval(f"lambda {ast.unparse(function.args)}: None")
+        assert inspect.signature(declared) == inspect.signature(getattr(_core, function.name)), function.name
 
 
 def test_python_in_a_checkout_finds_the_installed_extension(unbuilt_checkout):

@@ -1,0 +1,146 @@
+from collections.abc import Sequence
+from typing import Any, Literal, SupportsIndex, TypeAlias, final
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+from typing_extensions import TypeVar
+
+from pyacl._format import TensorFormat
+
+# A result is `out` itself, which may be a torch tensor, or else a new array.
+_Out = TypeVar("_Out", default=NDArray[Any])
+
+_Isa: TypeAlias = Literal["avx512", "avx2", "sse41", "neon", "scalar"]
+_Layout: TypeAlias = Literal["HW", "HWC", "CHW", "NHW", "NHWC", "NCHW"]
+_Interpolation: TypeAlias = Literal["nearest", "linear", "cubic", "catmull_rom"]
+_AxisBorder: TypeAlias = Literal["constant", "edge", "reflect", "symmetric", "wrap"]
+_Border: TypeAlias = _AxisBorder | Literal["transparent"] | tuple[_AxisBorder, _AxisBorder]
+_Fit: TypeAlias = Literal["stretch", "contain", "cover"]
+_Integers: TypeAlias = Sequence[SupportsIndex] | NDArray[np.integer[Any]]
+
+# ---- Runtime
+
+def available_isas() -> tuple[_Isa, ...]: ...
+def get_isa() -> _Isa: ...
+def set_isa(name: _Isa) -> None: ...
+def get_num_threads() -> int: ...
+def set_num_threads(n: SupportsIndex) -> None: ...
+
+# ---- Layout
+
+def transpose(a: ArrayLike, axes: _Integers | None = None, *, out: _Out | None = None) -> _Out: ...
+def nchw_to_nhwc(a: ArrayLike, *, out: _Out | None = None) -> _Out: ...
+def nhwc_to_nchw(a: ArrayLike, *, out: _Out | None = None) -> _Out: ...
+def channel_shuffle(
+    a: ArrayLike, groups: SupportsIndex, *, axis: SupportsIndex | None = None, out: _Out | None = None
+) -> _Out: ...
+def ascontiguousarray(a: ArrayLike, *, out: _Out | None = None) -> _Out: ...
+
+# ---- Geometry
+
+def remap(
+    src: ArrayLike,
+    map_x: ArrayLike,
+    map_y: ArrayLike | None = None,
+    *,
+    relative: bool = False,
+    interpolation: _Interpolation = "linear",
+    border: _Border = "constant",
+    fill: ArrayLike = 0,
+    layout: _Layout | None = None,
+    to: TensorFormat | None = None,
+    out: _Out | None = None,
+) -> _Out: ...
+def warp_affine(
+    src: ArrayLike,
+    matrix: ArrayLike,
+    *,
+    shape: _Integers | None = None,
+    inverse: bool = False,
+    interpolation: _Interpolation = "linear",
+    border: _Border = "constant",
+    fill: ArrayLike = 0,
+    layout: _Layout | None = None,
+    to: TensorFormat | None = None,
+    out: _Out | None = None,
+) -> _Out: ...
+def warp_perspective(
+    src: ArrayLike,
+    matrix: ArrayLike,
+    *,
+    shape: _Integers | None = None,
+    inverse: bool = False,
+    interpolation: _Interpolation = "linear",
+    border: _Border = "constant",
+    fill: ArrayLike = 0,
+    layout: _Layout | None = None,
+    to: TensorFormat | None = None,
+    out: _Out | None = None,
+) -> _Out: ...
+
+@final
+class RemapPlan:
+    def __init__(
+        self,
+        map_x: ArrayLike,
+        map_y: ArrayLike | None = None,
+        *,
+        src_shape: _Integers,
+        relative: bool = False,
+        interpolation: _Interpolation = "linear",
+        border: _Border = "constant",
+    ) -> None: ...
+    def __call__(
+        self,
+        src: ArrayLike,
+        *,
+        fill: ArrayLike = 0,
+        layout: _Layout | None = None,
+        to: TensorFormat | None = None,
+        out: _Out | None = None,
+    ) -> _Out: ...
+
+# ---- Tensors
+
+def to_tensor(src: ArrayLike, fmt: TensorFormat, *, layout: _Layout | None = None, out: _Out | None = None) -> _Out: ...
+def from_tensor(
+    tensor: ArrayLike, fmt: TensorFormat, *, dtype: DTypeLike = "uint8", out: _Out | None = None
+) -> _Out: ...
+def resize(
+    src: ArrayLike,
+    shape: _Integers,
+    *,
+    interpolation: _Interpolation | Literal["area"] = "linear",
+    antialias: bool = True,
+    fit: _Fit = "stretch",
+    box: ArrayLike | None = None,
+    fill: ArrayLike = 0,
+    layout: _Layout | None = None,
+    to: TensorFormat | None = None,
+    out: _Out | None = None,
+) -> _Out: ...
+def resize_matrix(
+    src_shape: _Integers, shape: _Integers, *, fit: _Fit = "stretch", box: ArrayLike | None = None
+) -> NDArray[np.float64]: ...
+def center_crop_box(
+    src_shape: _Integers, resize: SupportsIndex | _Integers = 256, crop: SupportsIndex | _Integers = 224
+) -> tuple[float, float, float, float]: ...
+
+# ---- For the package's own modules
+
+def _forget_default_threads() -> None: ...
+def _as_movable(a: object, name: str) -> NDArray[Any]: ...
+def _as_real_array(value: object, name: str) -> NDArray[Any]: ...
+def _as_finite_numbers(value: object, name: str, count: int, expected: str) -> list[float]: ...
+def _as_matrices(matrix: object, affine: bool, invert: object) -> NDArray[np.float64]: ...
+def _acl_planes(src: object) -> NDArray[np.uint8]: ...
+def _acl_sample(
+    planes: NDArray[np.uint8],
+    first: NDArray[Any],
+    second: NDArray[np.float32] | None,
+    shape: _Integers | None,
+    policy: str,
+    border_mode: str,
+    value: int,
+    out: _Out | None,
+) -> _Out: ...
