@@ -20,12 +20,6 @@ settings.register_profile(
 settings.load_profile("pyacl")
 
 
-def pytest_configure(config):
-    config.addinivalue_line("markers", "slow: too long for an emulator or a sanitizer")
-    config.addinivalue_line("markers", "huge: maps several GiB")
-    config.addinivalue_line("markers", "pool: exercises the thread pool, and does not fork")
-
-
 def pytest_report_header():
     return f"pyacl {pyacl.__version__}: {', '.join(pyacl.available_isas())}"
 

@@ -43,7 +43,7 @@ def _extent(shape, strides, itemsize):
     """Return the bytes that a view spans, and how many of them lie before its first element."""
     if not all(shape):
         return 0, 0
-    reaches = [stride * (length - 1) for length, stride in zip(shape, strides)]
+    reaches = [stride * (length - 1) for length, stride in zip(shape, strides, strict=False)]
     return sum(map(abs, reaches)) + itemsize, -sum(reach for reach in reaches if reach < 0)
 
 

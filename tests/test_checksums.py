@@ -1,0 +1,78 @@
+"""Checksums of fixed cases, which hold x86 and Arm to the same bytes.
+
+After a deliberate change to the arithmetic, ``python tests/test_checksums.py`` rewrites them.
+"""
+
+import hashlib
+import itertools
+import json
+from pathlib import Path
+
+import pytest
+from support.arrays import BLENDED_DTYPES, noise
+from support.calls import resamplers
+from support.checks import variants
+from support.geometry import BORDERS, INTERPOLATIONS, turn
+
+import pyacl
+
+CHECKSUMS = Path(__file__).parent / "data" / "checksums.json"
+CALLS = resamplers((23, 75), (17, 83))
+
+
+def resampled(name, dtype):
+    for index, (interpolation, channels) in enumerate(itertools.product(INTERPOLATIONS, (1, 3, 4, 9))):
+        border = {} if name in ("resize", "letterbox") else {"border": BORDERS[index % 5]}
+        image = noise((23, 75, channels), dtype)
+        yield CALLS[name](image, interpolation=interpolation, fill=7, layout="HWC", **border)
+
+
+def shrunk(dtype):
+    for interpolation in (*INTERPOLATIONS, "area"):
+        yield pyacl.resize(noise((61, 203, 3), dtype), (9, 37), interpolation=interpolation, box=(0.3, 1, 199.9, 60))
+
+
+def matrices():
+    matrix, points = turn((23, 75), (17, 83), tilt=(1e-3, 2e-3)), noise((50, 4), "f8")
+    for inverse in (False, True):
+        yield pyacl.transform_points(points[:, :2], matrix, inverse=inverse)
+        yield pyacl.transform_boxes(points, matrix, inverse=inverse)
+    yield pyacl.resize_matrix((23, 75), (17, 83), fit="cover", box=(0.1, 0.2, 70.3, 20.4))
+
+
+def rotations():
+    for tenths in range(-3600, 3600, 37):
+        yield pyacl.rotation_matrix((37.3, 11.1), tenths / 10, 1.1)
+
+
+def tensors(dtype):
+    fmt = pyacl.TensorFormat(dtype=dtype, scale=0.7, mean=(11.1, 22.2, 33.3), std=(0.9, 1.1, 1.3))
+    yield (tensor := pyacl.to_tensor(noise((9, 83, 3)), fmt))
+    yield pyacl.from_tensor(tensor, fmt)
+    yield pyacl.from_tensor(tensor, fmt, dtype="float32")
+
+
+CASES = {
+    **{f"{name} {dtype}": (resampled, name, dtype) for name in CALLS for dtype in BLENDED_DTYPES},
+    **{f"shrunk {dtype}": (shrunk, dtype) for dtype in BLENDED_DTYPES},
+    **{f"tensors {dtype}": (tensors, dtype) for dtype in ("float32", "float16", "uint8", "int8")},
+    "matrices": (matrices,),
+    "rotations": (rotations,),
+}
+
+
+def checksum(results, *arguments):
+    return hashlib.sha256(b"".join(result.tobytes() for result in results(*arguments))).hexdigest()[:16]
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_same_bytes_on_every_cpu(name):
+    expected = json.loads(CHECKSUMS.read_text())[name]
+    for _ in variants():
+        assert checksum(*CASES[name]) == expected, pyacl.get_isa()
+
+
+if __name__ == "__main__":
+    pyacl.set_isa("scalar")
+    checksums = {name: checksum(*case) for name, case in CASES.items()}
+    CHECKSUMS.write_text(json.dumps(checksums, indent=2) + "\n")
