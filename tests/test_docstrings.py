@@ -1,6 +1,7 @@
-"""Every public name has an example, and the example is right."""
+"""Every public name has a signature, and an example that is right."""
 
 import doctest
+import inspect
 
 import numpy as np
 import pytest
@@ -22,3 +23,9 @@ def test_examples(name):
         runner.run(test)
     assert runner.failures == 0
     assert runner.tries > 0 or public is acl
+
+
+@pytest.mark.parametrize("name", [name for name, public in PUBLIC.items() if callable(public)])
+def test_signature(name):
+    kinds = {parameter.kind for parameter in inspect.signature(PUBLIC[name]).parameters.values()}
+    assert not kinds & {inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD}

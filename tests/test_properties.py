@@ -46,6 +46,8 @@ def real(rng, low, high):
 
 def some_sides(rng, least=1):
     short, long = rng.randint(least, 6), rng.randint(least, rng.choice((8, 40, 140)))
+    if rng.randrange(8) == 7:  # whole vectors, and more than one tile
+        short, long = rng.choice((1, 2, 17)), rng.choice((32, 64, 96, 160))
     return (long, short) if rng.randrange(4) == 0 else (short, long)
 
 
@@ -93,7 +95,7 @@ def some_images(rng, interpolation):
     dtype = rng.choice(("u1", "f4", "u2", rng.choice(NUMBER_DTYPES if interpolation == "nearest" else BLENDED_DTYPES)))
     layout = rng.choice(LAYOUTS)
     count = rng.randint(1, 2) if "N" in layout else 1
-    channels = rng.choice((1, 3, 3, 4, 2, 5, 17)) if "C" in layout else 1
+    channels = rng.choice((1, 3, 3, 3, 4, 4, 2, 5, rng.randint(6, 70))) if "C" in layout else 1
     return in_layout(noise((count, *some_sides(rng), channels), dtype, seed(rng)), layout), layout
 
 

@@ -57,6 +57,15 @@ def test_a_long_side_shrunk_to_a_few_pixels_and_back(mode, dtype):
         check(small, shape, **mode)
 
 
+@pytest.mark.parametrize(("dtype", "value"), [("u1", 201), ("u2", 65535), ("f4", 0.7)])
+@pytest.mark.parametrize("length", [250, 4000, 70000])
+def test_thousands_of_taps_add_up_accurately(dtype, value, length):
+    line = np.full(length, value, dtype)
+    line[0] = 0
+    for image in (line[:, None, None], line[None, :, None]):
+        check(image, (1, 1), interpolation="area")
+
+
 @each_mode
 @pytest.mark.parametrize(("dtype", "channels"), [("u1", 1), ("u1", 3), ("u1", 4), ("u2", 3), ("f4", 1), ("f4", 3)])
 def test_every_size_between_guard_pages(mode, dtype, channels):

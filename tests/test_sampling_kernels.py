@@ -4,7 +4,7 @@ import itertools
 
 import numpy as np
 import pytest
-from support.arrays import BLENDED_DTYPES, NUMBER_DTYPES, PLACES, noise, random_bytes, uniform
+from support.arrays import BLENDED_DTYPES, NUMBER_DTYPES, PLACES, byte_swapped, noise, random_bytes, uniform
 from support.checks import assert_same, between_guards, everywhere
 from support.geometry import BLENDS, BORDERS, INTERPOLATIONS, lens_maps, mixed_maps, scattered_maps, turn
 from support.reference import assert_accurate, assert_sampled, assert_warped, sample
@@ -35,6 +35,33 @@ def check_remap(image, x, y, interpolation="linear", border="constant", fill=0, 
 def test_each_kernel(interpolation, dtype, channels):
     image = noise((23, 75, channels), dtype)
     check_remap(image, *mixed_maps((23, 75)), interpolation, fill=np.arange(channels) + 100)
+
+
+@pytest.mark.parametrize("interpolation", ["nearest", "linear", "cubic"])
+@pytest.mark.parametrize(
+    ("dtype", "channels"), [("u1", 33), ("u1", 259), ("u2", 32), ("f2", 131), ("f4", 64), ("f4", 161), ("f8", 33)]
+)
+def test_deep_pixels(interpolation, dtype, channels):
+    image, fill = noise((7, 9, channels), dtype), np.arange(channels) % 251
+    x, y = scattered_maps((2, 32), (7, 9), margin=1.5)
+    options = {"interpolation": interpolation, "layout": "HWC"}
+    result = between_guards(pyacl.remap, image, x, y, fill=fill, **options)
+    assert_sampled(result, image, x, y, interpolation, fill=fill)
+    everywhere(pyacl.remap, byte_swapped(image)[:, ::-1].copy()[:, ::-1], x, y, fill=fill, expected=result, **options)
+    canvas = np.tile(fill.astype(dtype), (2, 32, 1))
+    assert_same(pyacl.remap(image, x, y, border="transparent", out=canvas, **options), result)
+
+
+@pytest.mark.parametrize("interpolation", ["nearest", "linear", "cubic"])
+@pytest.mark.parametrize("shape", [(1100, 1), (40, 31), (35, 96), (18, 256)], ids=str)
+def test_tile_shapes_over_a_large_strided_source(interpolation, shape):
+    image = noise((200, 300, 3))
+    mirrored = image[:, ::-1].copy()[:, ::-1]
+    check_remap(image, *lens_maps(shape, (200, 300)), interpolation)
+    for scale in (0.2, 1.5, 9):
+        matrix, options = turn((200, 300), shape, 0.4, scale), {"shape": shape, "interpolation": interpolation}
+        result = between_guards(pyacl.warp_affine, image, matrix, inverse=True, places=["end"], **options)
+        everywhere(pyacl.warp_affine, mirrored, matrix, inverse=True, expected=result, **options)
 
 
 @each_interpolation
@@ -223,7 +250,8 @@ def test_coordinates_hold_their_bound_along_a_long_side(dtype, shape, tilt):
     image = noise((*shape, 1), dtype)
     matrix = np.array([[0.9876543, 1e-5, 0.3], [-1e-5, 0.9876543, 0.4], [tilt, tilt, 1]])
     function = pyacl.warp_perspective if tilt else pyacl.warp_affine
-    assert_warped(everywhere(function, image, matrix, inverse=True), image, matrix)
+    result, steps = everywhere(function, image, matrix, inverse=True), [1 if side == 2 else 17 for side in shape]
+    assert_warped(result[:: steps[0], :: steps[1]], image, matrix * (*steps[::-1], 1))
 
 
 @pytest.mark.parametrize("function", [pyacl.warp_affine, pyacl.warp_perspective])

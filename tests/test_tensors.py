@@ -105,6 +105,14 @@ class TestToTensor:
             image, fmt = noise((3, 71, count)), a_format(layout, dtype, len(channels), channels)
             between_guards(pyacl.to_tensor, image, fmt, layout="HWC", expected=expected_tensor(image, fmt))
 
+    @pytest.mark.parametrize("source_dtype", ["u1", "f4", ">f8"])
+    @pytest.mark.parametrize("channels", [257, 600, 2100])
+    def test_hundreds_of_channels(self, source_dtype, channels):
+        image = noise((2, 19, channels), source_dtype)
+        for layout in ("CHW", "HWC"):
+            fmt = a_format(layout, "float32", channels)
+            between_guards(pyacl.to_tensor, image, fmt, layout="HWC", expected=expected_tensor(image, fmt))
+
     @pytest.mark.parametrize("layout", LAYOUTS)
     @pytest.mark.parametrize("tensor_layout", ["NCHW", "NHWC"])
     def test_source_layouts(self, layout, tensor_layout):
@@ -172,6 +180,10 @@ class TestFromTensor:
         fmt = TensorFormat(**IMAGENET)
         assert_same(pyacl.from_tensor(expected_tensor(IMAGE, fmt)[0], fmt), IMAGE)
 
+    def test_out_may_leave_n_out(self):
+        fmt = TensorFormat(**IMAGENET)
+        assert_same(pyacl.from_tensor(expected_tensor(IMAGE, fmt), fmt, out=np.zeros_like(IMAGE)), IMAGE)
+
     def test_a_quantised_tensor(self):
         fmt = TensorFormat("HWC", "int8", mean=128)
         everywhere(pyacl.from_tensor, (IMAGE ^ 128).view("i1"), fmt, expected=IMAGE)
@@ -213,7 +225,7 @@ class TestFused:
             ("u1", "NCHW", "NHWC", 3, None),
             ("u2", "CHW", "HWC", 5, (4, 0, 0)),
             ("f2", "HWC", "NCHW", 3, None),
-            ("f4", "NHWC", "NCHW", 37, (36, 17, 1)),
+            ("f4", "NHWC", "NCHW", 70, (69, 17, 1)),
             ("f8", "HWC", "HWC", 3, None),
         ]:
             src, fmt = (
