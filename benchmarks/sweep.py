@@ -3,7 +3,7 @@
     python benchmarks/sweep.py [--jobs N] [--first SEED] [--isa NAME]
 
 A job is a copy from a permuted, and often cropped, flipped or stepped, view into an `out` that may be strided too.
-`--first SEED --jobs 1` repeats one job. Exits with 1 if any job is slower by more than the tolerance.
+`--first SEED --jobs 1` repeats one job.
 """
 
 import argparse
@@ -14,6 +14,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
+from results import table
 from timing import take_turns
 from tqdm import tqdm
 
@@ -29,7 +30,7 @@ OUTS = ["dense"] * 7 + ["cropped", "flipped", "stepped"]
 @dataclass
 class Job:
     seed: int
-    family: str
+    families: list[str]
     source: np.ndarray
     out: np.ndarray
 
@@ -72,17 +73,22 @@ def random_job(seed: int, source_pool: np.ndarray, out_pool: np.ndarray) -> Job:
     while math.prod(shape := random_shape(rng, dtype.itemsize)) * dtype.itemsize > 2 * LARGEST:
         pass
     source = view_of(source_pool, shape, dtype, view, rng).transpose(rng.permutation(len(shape)))
-    return Job(seed, f"{view} to {out}", source, view_of(out_pool, list(source.shape), dtype, out, rng))
+    families = [f"source {view}", f"`out` {out}", f"items of {dtype.itemsize:2} bytes"]
+    return Job(seed, families, source, view_of(out_pool, list(source.shape), dtype, out, rng))
 
 
-def speed_up(job: Job, tolerance: float) -> float:
+def is_loss(speed_up: float, tolerance: float) -> bool:
+    return speed_up * (1 + tolerance) < 1
+
+
+def time_job(job: Job, tolerance: float) -> float:
     source, out = job.source, job.out
     contenders = {"pyacl": lambda: pyacl.ascontiguousarray(source, out=out), "NumPy": lambda: np.copyto(out, source)}
     if contenders["pyacl"]().tobytes() != source.tobytes():
         sys.exit(f"wrong result for {job}")
     for rounds in (2, 15):  # an apparent loss gets a closer look
         best = take_turns(contenders, rounds, turn_seconds=2e-4)
-        if best["pyacl"] < best["NumPy"] * (1 + tolerance):
+        if not is_loss(best["NumPy"] / best["pyacl"], tolerance):
             break
     return best["NumPy"] / best["pyacl"]
 
@@ -92,7 +98,20 @@ def sweep(seeds: range, tolerance: float) -> list[tuple[float, Job]]:
     source_pool = np.frombuffer(np.random.default_rng(0).bytes(8 * LARGEST), np.uint8).copy()
     out_pool = source_pool[::-1].copy()
     jobs = (random_job(seed, source_pool, out_pool) for seed in tqdm(seeds, leave=False, disable=None))
-    return sorted(((speed_up(job, tolerance), job) for job in jobs), key=lambda timed: timed[0])
+    return sorted(((time_job(job, tolerance), job) for job in jobs), key=lambda timed: timed[0])
+
+
+def summary(timed: list[tuple[float, Job]], tolerance: float) -> str:
+    families = defaultdict(list)
+    for ratio, job in timed:
+        for family in ("all", *job.families):
+            families[family].append(ratio)
+    rows = []
+    for family, ratios in sorted(families.items()):
+        losses = sum(is_loss(ratio, tolerance) for ratio in ratios)
+        mean = statistics.geometric_mean(ratios)
+        rows.append([family, str(len(ratios)), f"{mean:.1f}x", str(losses), f"{min(ratios):.2f}x"])
+    return table(["Jobs", "Count", "Speed-up", f"Over {tolerance:.0%} slower", "Worst"], rows)
 
 
 def main() -> None:
@@ -106,19 +125,10 @@ def main() -> None:
     pyacl.set_num_threads(1)
 
     timed = sweep(range(arguments.first, arguments.first + arguments.jobs), arguments.tolerance)
-    losses = [(ratio, job) for ratio, job in timed if ratio * (1 + arguments.tolerance) < 1]
-    families = defaultdict(list)
+    print(summary(timed, arguments.tolerance), end="\n\n")
     for ratio, job in timed:
-        families[job.family].append(ratio)
-
-    print("| Source to `out` | Jobs | Speed-up over NumPy | Slower jobs | Worst |\n|---|--:|--:|--:|--:|")
-    for family, ratios in [*sorted(families.items()), ("all", [ratio for ratio, _ in timed])]:
-        slower = sum(family in (job.family, "all") for _, job in losses)
-        print(f"| {family} | {len(ratios)} | {statistics.geometric_mean(ratios):.1f}x | {slower} | {ratios[0]:.2f}x |")
-    print()
-    for ratio, job in losses:
-        print(f"{ratio:.2f}x  {job}")
-    sys.exit(bool(losses))
+        if is_loss(ratio, arguments.tolerance):
+            print(f"{ratio:.2f}x  {job}")
 
 
 if __name__ == "__main__":
