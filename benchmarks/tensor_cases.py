@@ -60,8 +60,9 @@ def letterbox(size: Size, side: int) -> Case:
     if cv2:
         normalise, case.peers["OpenCV"] = opencv_normaliser(), with_opencv
     if kornia_rs:
-        fused = kornia_rs.Preprocessor(mode="letterbox", format="bgr", mean=MEAN, std=STD)
-        case.peers["kornia-rs"] = lambda: fused.run(frame.ravel(), size[1], size[0], side, side).numpy()
+        # On a CPU it leaves the channels in their order, so it gets the swap for free, as a view.
+        fused = kornia_rs.Preprocessor(mode="letterbox", mean=MEAN[::-1], std=STD[::-1])
+        case.peers["kornia-rs"] = lambda: fused.run(frame.ravel(), size[1], size[0], side, side).numpy()[:, ::-1]
     return case
 
 
