@@ -17,6 +17,8 @@ void pyacl_set_isa(int index);
 // The number of threads that one call may use; 0 until it is set, which counts as 1.
 int pyacl_get_threads(void);
 void pyacl_set_threads(int count);
+// Keeps this thread's calls off the pool, for a scheduler that has threads of its own.
+void pyacl_set_serial(bool serial);
 // Selects round-to-nearest with subnormals kept and traps off, whatever another library left on this thread.
 // The functions below do this for themselves.
 uint64_t pyacl_enter_float_mode(void);

@@ -9,8 +9,7 @@ INLINE void move_item(uint8_t *dst, const uint8_t *src, ptrdiff_t bytes, ptrdiff
     if (!twice) {
         memcpy(dst, src, (size_t)size);
     } else if (size < CACHE_LINE) {
-        memcpy(dst, src, (size_t)size);
-        memcpy(dst + bytes - size, src + bytes - size, (size_t)size);
+        copy_ends(dst, src, bytes, size);
     } else if (bytes > 1024) {
         memcpy(dst, src, (size_t)bytes);
     } else {
@@ -40,20 +39,24 @@ INLINE void move_sized_items(const Tile *tile, ptrdiff_t size, bool twice) {
     for (ptrdiff_t repeat = 0; repeat < tile->repeats.count; repeat++) {
         const uint8_t *src = tile->src + tile->repeats.src[repeat];
         uint8_t *dst = tile->dst + tile->repeats.dst[repeat];
-        for (ptrdiff_t i = 0; i < outer.count; i++)
+        for (ptrdiff_t i = 0; i < outer.count; i++) {
+            look_ahead(tile, inner.count * bytes);
             move_side(dst + outer.dst[i], src + outer.src[i], inner, bytes, size, twice);
+        }
     }
+}
+
+// For items of `size` bytes, or of less than twice that.
+INLINE void move_items_from(const Tile *tile, ptrdiff_t size) {
+    tile->item_bytes == size ? move_sized_items(tile, size, false) : move_sized_items(tile, size, true);
 }
 
 static void move_items(const Tile *tile) {
     const ptrdiff_t bytes = tile->item_bytes;
-    UNROLL for (ptrdiff_t size = CACHE_LINE; size >= 1; size /= 2) {
-        if (bytes >= size) {
-            if (bytes == size || size == 1)
-                move_sized_items(tile, size, false);
-            else
-                move_sized_items(tile, size, true);
-            return;
-        }
-    }
+    if (bytes >= 16)
+        bytes >= 64 ? move_items_from(tile, 64) : bytes >= 32 ? move_items_from(tile, 32) : move_items_from(tile, 16);
+    else if (bytes >= 2)
+        bytes >= 8 ? move_items_from(tile, 8) : bytes >= 4 ? move_items_from(tile, 4) : move_items_from(tile, 2);
+    else
+        move_sized_items(tile, 1, false);
 }

@@ -4,14 +4,14 @@
 // anything is. Moving down a column is contiguous in the output. All other axes repeat the tile.
 #pragma once
 
-#include "runtime/base.h"
+#include "runtime/lookahead.h"
 
 struct Kernels;
 
 enum {
-    MAX_SIDE = 640,         // entries in the offset tables of a tile's side
-    STAGE_BYTES = 96 << 10, // in each of the buffers that a tile can pass through
-    MAX_PICK_BYTES = 8192,  // of shuffle controls in a program
+    MAX_SIDE = 640,          // entries in the offset tables of a tile's side
+    STAGE_BYTES = 384 << 10, // of each buffer that a tile can pass through
+    MAX_PICK_BYTES = 8192,   // of shuffle controls in a program
     QUAD_BYTES = 16,
 };
 
@@ -37,7 +37,26 @@ typedef struct {
     ptrdiff_t item_bytes;
     TileSide rows, columns, repeats;
     const PickProgram *program;
+    bool aligns; // every column begins at the same place in a line, and is long enough to step to the next line first
+    bool stream; // aligned stores may go around the cache
+    Lookahead *lookahead; // over the next tile's source, or NULL
+    int lookahead_shift;
 } Tile;
+
+// How many items of `stride` bytes lie between an address and a multiple of `boundary`, a power of two up to a line.
+// It is some smaller count if no number of items ends there.
+INLINE ptrdiff_t items_to_boundary(const uint8_t *address, ptrdiff_t stride, ptrdiff_t boundary) {
+    const int shift = lowest_bit((uint32_t)(stride | boundary));
+    const uintptr_t odd = (uintptr_t)stride >> shift, inverse = odd * (2 - odd * odd); // modulo 64
+    return (ptrdiff_t)(((-(uintptr_t)address >> shift) * inverse) & (((uintptr_t)boundary >> shift) - 1));
+}
+
+// Prefetches as much of the next tile as `bytes` of this one stand for. Misses overlap with the mover's own work only
+// if they are spread evenly over it.
+INLINE void look_ahead(const Tile *tile, ptrdiff_t bytes) {
+    if (tile->lookahead)
+        advance_lookahead(tile->lookahead, bytes >> tile->lookahead_shift);
+}
 
 // Movers write exactly the tile's items. plan.c holds the conditions under which each applies.
 typedef void Mover(const Tile *tile);
@@ -47,7 +66,7 @@ typedef struct {
     Mover *items;                   // anything, one item at a time
     Mover *runs;                    // columns that are contiguous on both sides
     Mover *stream_items;            // items of whole aligned quads, around the cache
-    Mover *transpose, *split, *merge, *pick;
+    Mover *transpose_lines, *transpose, *split, *merge, *pick;
     // A copy whose whole output lines go around the cache, and the fence that publishes them.
     void (*stream)(uint8_t *dst, const uint8_t *src, ptrdiff_t bytes);
     void (*fence)(void);
@@ -61,6 +80,13 @@ typedef struct {
     ptrdiff_t length, lead, block, blocks;
 } AxisGroup;
 
+// An output beyond the cache is streamed, so that its lines are not read first.
+typedef enum {
+    CACHED,
+    STREAMED, // by the mover
+    STAGED,   // from a buffer, where the mover's stores would not fill aligned lines
+} Output;
+
 typedef struct {
     const uint8_t *src;
     uint8_t *dst;
@@ -69,9 +95,10 @@ typedef struct {
     const LayoutKernels *kernels;
     Mover *move;
     const PickProgram *program;
-    bool stage_source;    // copy rows to a buffer first, since their stride would thrash the cache
-    bool stream_output;   // move into a buffer, and stream that out
-    bool prefetch;        // ask for the next tile's source
+    Output output;
+    bool aligns;       // as in Tile
+    bool stage_source; // copy the rows of each tile, which is not repeated, to a buffer first
+    bool looks_ahead;
     ptrdiff_t extra_rows; // moved beyond a block, so that it can stream the line it shares with the next
 } Walk;
 

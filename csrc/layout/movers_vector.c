@@ -2,36 +2,35 @@
 #include "layout/transpose_vector.h"
 #include "runtime/dispatch.h"
 
-// The first step of a loop over items, which brings the stores after it into line with vectors.
-INLINE ptrdiff_t first_step(const uint8_t *dst, ptrdiff_t dst_stride, ptrdiff_t step, ptrdiff_t count) {
-    if (dst_stride > VECTOR_BYTES && dst_stride % 3)
-        return step;
-    // Dividing by 3 modulo a power of two is multiplying by 43.
-    const ptrdiff_t factor = dst_stride % 3 ? 1 : 43, unit = dst_stride % 3 ? dst_stride : dst_stride / 3;
-    const ptrdiff_t items = (ptrdiff_t)(-(uintptr_t)dst % VECTOR_BYTES) / unit * factor % (VECTOR_BYTES / unit);
-    return items > 0 && count >= 8 * step ? items : step;
-}
-
 // Packed rows of `channels` items to one plane per column, or with `merge` planes in rows to packed columns.
 INLINE void interleave(const Tile *tile, int channels, int width, bool merge) {
     const ptrdiff_t count = merge ? tile->columns.count : tile->rows.count, step = VECTOR_BYTES / width;
     ptrdiff_t planes[4];
     UNROLL for (int c = 0; c < channels; c++) planes[c] = merge ? tile->rows.src[c] : tile->columns.dst[c];
     const TileSide repeats = tile->repeats;
+    const bool stream = tile->stream;
     const uint8_t *const tile_src = tile->src;
     uint8_t *const tile_dst = tile->dst;
     for (ptrdiff_t repeat = 0; repeat < repeats.count; repeat++) {
         const uint8_t *src = tile_src + repeats.src[repeat];
         uint8_t *dst = tile_dst + repeats.dst[repeat];
-        ptrdiff_t advance = count < 8 * step ? step : first_step(dst, merge ? channels * width : width, step, count);
-        for (ptrdiff_t at = 0;; at = min_of(at + advance, count - step), advance = step) {
+        // One odd step brings the stores into line with vectors.
+        const ptrdiff_t lead = count < 8 * step ? 0
+                                                : items_to_boundary(dst + (merge ? 0 : planes[0]),
+                                                                    merge ? channels * width : width, VECTOR_BYTES);
+        for (ptrdiff_t at = 0;; at = min_of(at == 0 && lead ? lead : at + step, count - step)) {
             vi v[4];
             if (merge) {
                 UNROLL for (int c = 0; c < channels; c++) v[c] = vi_load(src + planes[c] + at * width);
-                vi_store_interleaved(dst + at * channels * width, channels, width, v);
+                uint8_t *to = dst + at * channels * width;
+                if (stream && (uintptr_t)to % VECTOR_BYTES == 0)
+                    vi_write_interleaved(to, channels, width, v, true);
+                else
+                    vi_store_interleaved(to, channels, width, v);
             } else {
                 vi_load_interleaved(src + at * channels * width, channels, width, v);
-                UNROLL for (int c = 0; c < channels; c++) vi_store(dst + planes[c] + at * width, v[c]);
+                UNROLL for (int c = 0; c < channels; c++)
+                    vi_store_or_stream(dst + planes[c] + at * width, v[c], stream);
             }
             if (at == count - step)
                 break;
@@ -39,45 +38,82 @@ INLINE void interleave(const Tile *tile, int channels, int width, bool merge) {
     }
 }
 
+INLINE void interleave_width(const Tile *tile, int width, bool merge) {
+    switch (merge ? tile->rows.count : tile->columns.count) {
+    case 2: interleave(tile, 2, width, merge); break;
+    case 3: interleave(tile, 3, width, merge); break;
+    default: interleave(tile, 4, width, merge);
+    }
+}
+
 INLINE void interleave_any(const Tile *tile, bool merge) {
-    const ptrdiff_t channels = merge ? tile->rows.count : tile->columns.count;
-    UNROLL for (int count = 2; count <= 4; count++)
-        UNROLL for (int width = 1; width <= 8; width *= 2) if (channels == count && tile->item_bytes == width)
-            interleave(tile, count, width, merge);
+    switch (tile->item_bytes) {
+    case 1: interleave_width(tile, 1, merge); break;
+    case 2: interleave_width(tile, 2, merge); break;
+    case 4: interleave_width(tile, 4, merge); break;
+    default: interleave_width(tile, 8, merge);
+    }
 }
 
 static void split(const Tile *tile) { interleave_any(tile, false); }
 static void merge(const Tile *tile) { interleave_any(tile, true); }
 
-// Runs the tile's PickProgram down its rows.
-INLINE void pick_with(const Tile *tile, int picks) {
-    enum { SIDE_BY_SIDE = VECTOR_BYTES / WINDOW_BYTES };
+enum { SIDE_BY_SIDE = VECTOR_BYTES / WINDOW_BYTES, FEW_STEPS = 4, FEW_PICKS = 3 };
+
+INLINE vi pick_step(const uint8_t *src, const ptrdiff_t *windows, const vi *controls, ptrdiff_t step, int picks) {
+    windows += step * picks * SIDE_BY_SIDE, controls += step * picks;
+    vi v = vi_pick_only(src, windows, controls[0]);
+    for (int i = 1; i < picks; i++)
+        v = vi_pick(v, src, windows + i * SIDE_BY_SIDE, controls[i]);
+    return v;
+}
+
+// Runs the tile's PickProgram down its rows. A stretch of a few steps (`steps` is 0 for any other) is all loaded before
+// any is stored: where both arrays start at the same place in a page, a load would wait for the store before it.
+INLINE void pick_with(const Tile *tile, int steps, int picks) {
     const PickProgram *program = tile->program;
     const TileSide rows = tile->rows;
-    const ptrdiff_t stretch = program->rows, bytes = program->bytes;
+    const bool stream = tile->stream;
+    const ptrdiff_t stretch = program->rows, last = program->bytes - VECTOR_BYTES;
+    vi controls[FEW_STEPS * FEW_PICKS];
+    ptrdiff_t windows[FEW_STEPS * FEW_PICKS * SIDE_BY_SIDE];
+    UNROLL for (int i = 0; i < steps * picks; i++) {
+        controls[i] = vi_load(program->controls + i * VECTOR_BYTES);
+        UNROLL for (int k = i * SIDE_BY_SIDE; k < (i + 1) * SIDE_BY_SIDE; k++) windows[k] = program->windows[k];
+    }
     for (ptrdiff_t repeat = 0; repeat < tile->repeats.count; repeat++) {
         const uint8_t *const first_src = tile->src + tile->repeats.src[repeat];
         uint8_t *const first_dst = tile->dst + tile->repeats.dst[repeat];
-        for (ptrdiff_t row = 0; row < rows.count; row = next_block(row, stretch, rows.count)) {
-            const uint8_t *src = first_src + row * rows.src_stride, *control = program->controls;
-            const ptrdiff_t *windows = program->windows;
+        const ptrdiff_t lead =
+            rows.count < 8 * stretch ? 0 : items_to_boundary(first_dst, rows.dst_stride, VECTOR_BYTES) % stretch;
+        for (ptrdiff_t row = 0;; row = min_of(row == 0 && lead ? lead : row + stretch, rows.count - stretch)) {
+            const uint8_t *src = first_src + row * rows.src_stride;
             uint8_t *dst = first_dst + row * rows.dst_stride;
-            for (ptrdiff_t at = 0; at < bytes; at += VECTOR_BYTES) {
-                vi v = vi_set32(0);
-                for (int i = 0; i < picks; i++, windows += SIDE_BY_SIDE, control += VECTOR_BYTES)
-                    v = vi_pick(v, src, windows, vi_load(control));
-                vi_store(dst + min_of(at, bytes - VECTOR_BYTES), v);
-            }
+            vi v[FEW_STEPS];
+            UNROLL for (int step = 0; step < steps; step++) v[step] = pick_step(src, windows, controls, step, picks);
+            UNROLL for (int step = 0; step < steps; step++)
+                vi_store_or_stream(dst + (step + 1 < steps ? step * VECTOR_BYTES : last), v[step], stream);
+            for (ptrdiff_t step = 0; !steps && step < program->steps; step++)
+                vi_store_or_stream(dst + min_of(step * VECTOR_BYTES, last),
+                                   pick_step(src, program->windows, (const vi *)program->controls, step, picks),
+                                   stream);
+            if (row == rows.count - stretch)
+                break;
         }
     }
 }
 
+INLINE void pick_few(const Tile *tile, int picks) {
+    const int steps = tile->program->steps;
+    steps == 3 ? pick_with(tile, 3, picks) : steps == 4 ? pick_with(tile, 4, picks) : pick_with(tile, 0, picks);
+}
+
 static void pick(const Tile *tile) {
     switch (tile->program->picks) {
-    case 1: pick_with(tile, 1); break;
-    case 2: pick_with(tile, 2); break;
-    case 3: pick_with(tile, 3); break;
-    default: pick_with(tile, tile->program->picks);
+    case 1: pick_few(tile, 1); break;
+    case 2: pick_few(tile, 2); break;
+    case 3: pick_few(tile, 3); break;
+    default: pick_with(tile, 0, tile->program->picks);
     }
 }
 
@@ -92,6 +128,7 @@ static void stream_items(const Tile *tile) {
             for (ptrdiff_t row = 0; row < rows.count; row++) {
                 const uint8_t *from = src + (rows.regular ? row * rows.src_stride : rows.src[row]);
                 uint8_t *to = dst + (rows.regular ? row * rows.dst_stride : rows.dst[row]);
+                look_ahead(tile, bytes);
                 for (ptrdiff_t at = 0; at < bytes; at += QUAD_BYTES)
                     stream_quad(to + at, from + at);
             }
@@ -115,6 +152,7 @@ INSTALLER(movers, ISA) {
     LayoutKernels *layout = &kernels->layout;
     layout->vector_bytes = VECTOR_BYTES, layout->window_bytes = WINDOW_BYTES;
     layout->items = move_items, layout->stream_items = stream_items;
-    layout->transpose = transpose, layout->split = split, layout->merge = merge, layout->pick = pick;
+    layout->transpose_lines = transpose_lines, layout->transpose = transpose, layout->split = split,
+    layout->merge = merge, layout->pick = pick;
     layout->stream = stream, layout->fence = fence;
 }

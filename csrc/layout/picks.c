@@ -33,12 +33,14 @@ static int cover(const ptrdiff_t *sources, int width, ptrdiff_t end, int max_pic
     return picks;
 }
 
-// The rows of a stretch: all if they are few, else enough for whole vectors, else the fewest that fill one.
+// The rows of a stretch: all if they are few, else enough for a few whole vectors, else the fewest that fill one.
 static ptrdiff_t rows_per_stretch(ptrdiff_t length, ptrdiff_t row_bytes, ptrdiff_t vector) {
     if (length * row_bytes <= 4 * vector)
         return length;
     const ptrdiff_t whole = vector / min_of(row_bytes & -row_bytes, vector);
-    return whole <= length && whole * row_bytes <= MAX_STRETCH ? whole : ceil_div(vector, row_bytes);
+    if (whole > length || whole * row_bytes > MAX_STRETCH)
+        return ceil_div(vector, row_bytes);
+    return whole * max_of(4 * vector / (whole * row_bytes), 1);
 }
 
 int compile_picks(PickProgram *program, const pyacl_axis *axes, int rank, ptrdiff_t item_bytes, int max_picks,

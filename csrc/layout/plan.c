@@ -1,7 +1,5 @@
 // Turns a strided copy into a Walk: simplify the axes, pick a mover, and size its tiles.
 #include "runtime/dispatch.h"
-#include <stdlib.h>
-#define TUNE(name, value) (getenv(#name) ? atoll(getenv(#name)) : (value))
 
 enum {
     LONGEST_ITEM = 16 << 10,     // a longer unmoved run stays an axis, so that threads can share it
@@ -131,9 +129,7 @@ static ptrdiff_t tile_bytes(const Walk *walk) {
 
 // ---- Movers, from the most particular to the most general
 
-static bool beyond_cache(const Planner *p) {
-    return !p->nested && p->walk.kernels->stream && p->bytes >= TUNE(STREAM, 14 << 20);
-}
+static bool beyond_cache(const Planner *p) { return !p->nested && p->walk.kernels->stream && p->bytes >= (8 << 20); }
 
 static bool plan_runs(Planner *p) {
     Walk *walk = &p->walk;
@@ -144,6 +140,17 @@ static bool plan_runs(Planner *p) {
     cut(&walk->rows, (256 << 10) / walk->item_bytes, 1);
     repeat(p, walk->kernels->runs, tile_bytes(walk), 64 << 10);
     return true;
+}
+
+// Whether every repeat, and with `columns` every column, begins at the same place in an output line.
+static bool columns_share_alignment(const Planner *p, bool columns) {
+    ptrdiff_t strides = 0;
+    for (int i = 0; i < p->axes.rank; i++)
+        strides |= p->taken[i] ? 0 : p->axes.axes[i].dst_stride;
+    for (int i = 0; columns && i < p->walk.columns.rank; i++)
+        strides |= p->walk.columns.axes[i].dst_stride;
+    const ptrdiff_t item = p->walk.item_bytes;
+    return strides % CACHE_LINE == 0 && item % 3 != 0 && ((uintptr_t)p->walk.dst & (uintptr_t)(item - 1)) == 0;
 }
 
 // Two to four channels, packed on one side and a vector long on the other.
@@ -160,10 +167,17 @@ static bool plan_split_or_merge(Planner *p, const LayoutKernels *kernels, int ac
     clear_groups(p);
     take(p, &walk->rows, 0);
     take(p, &walk->columns, across);
+    AxisGroup *along = split ? &walk->rows : &walk->columns;
+    const ptrdiff_t stride = along->axes->dst_stride;
+    along->lead = items_to_boundary(walk->dst, stride, CACHE_LINE);
+    const bool aligned =
+        columns_share_alignment(p, split) && (uintptr_t)(walk->dst + along->lead * stride) % CACHE_LINE == 0;
+    if (beyond_cache(p))
+        walk->output = aligned && along->length * stride >= 4096 ? STREAMED : STAGED;
+    if (walk->output == STAGED && split)
+        along->lead = 0, walk->extra_rows = CACHE_LINE / item;
     cut(split ? &walk->columns : &walk->rows, 4, 1);
-    cut(split ? &walk->rows : &walk->columns, TUNE(SM, 4096) / item, CACHE_LINE);
-    walk->stream_output = beyond_cache(p) && TUNE(SMS, 1);
-    walk->extra_rows = split && walk->stream_output ? CACHE_LINE / item : 0;
+    cut(along, (walk->output == STAGED ? 4096 : 16384) / item, CACHE_LINE);
     repeat(p, split ? kernels->split : kernels->merge, tile_bytes(walk), 16 << 10);
     return true;
 }
@@ -182,42 +196,41 @@ static void group_for_transpose(Planner *p) {
     }
 }
 
-// Whether every column begins at the same place in an output line.
-static bool columns_share_alignment(const Planner *p) {
-    ptrdiff_t strides = 0;
-    for (int i = 0; i < p->axes.rank; i++)
-        strides |= p->taken[i] ? 0 : p->axes.axes[i].dst_stride;
-    for (int i = 0; i < p->walk.columns.rank; i++)
-        strides |= p->walk.columns.axes[i].dst_stride;
-    const ptrdiff_t item = p->walk.item_bytes;
-    return strides % CACHE_LINE == 0 && item % 3 != 0 && ((uintptr_t)p->walk.dst & (uintptr_t)(item - 1)) == 0;
-}
-
-static void size_transposed_tile(Planner *p) {
+static void size_transposed_tile(Planner *p, bool by_lines) {
     Walk *walk = &p->walk;
     const ptrdiff_t item = walk->item_bytes, line = CACHE_LINE / (item % 3 ? item : item / 3 * 4);
     if (p->bytes <= SMALL_COPY_BYTES && max_of(walk->rows.length, walk->columns.length) <= MAX_SIDE) {
         walk->rows.block = walk->rows.length, walk->columns.block = walk->columns.length;
         return;
     }
-    walk->stream_output = beyond_cache(p);
-    walk->prefetch = p->bytes > CACHED_BYTES && TUNE(PF, 1);
-    if (columns_share_alignment(p))
-        walk->rows.lead = (ptrdiff_t)(-(uintptr_t)walk->dst % CACHE_LINE) / item;
-    else if (walk->stream_output)
+    const bool shared = columns_share_alignment(p, true);
+    if (beyond_cache(p))
+        walk->output = by_lines && shared && walk->rows.length * item >= 2048 ? STREAMED : STAGED;
+    walk->looks_ahead = walk->output != CACHED;
+    walk->aligns = shared && walk->output != STAGED && walk->rows.length >= 4 * line;
+    if (shared)
+        walk->rows.lead = items_to_boundary(walk->dst, item, CACHE_LINE);
+    else if (walk->output == STAGED)
         walk->extra_rows = ceil_div(CACHE_LINE, item);
-    // A tile is a few lines long on both sides. Where one side is short, the other makes up for it.
-    const ptrdiff_t tile_items = TUNE(TILE, 16384) / item, longest = MAX_SIDE - 3 * CACHE_LINE;
-    ptrdiff_t rows = TUNE(RL, 4) * line;
-    if (walk->rows.length <= 2 * rows && walk->rows.length <= longest)
+    if (by_lines)
+        walk->columns.lead = items_to_boundary(walk->src, item, CACHE_LINE);
+    // A tile is several lines long on both sides. Where one side is short, the other makes up for it.
+    const ptrdiff_t longest = MAX_SIDE - 4 * CACHE_LINE;
+    ptrdiff_t rows = min_of((walk->extra_rows ? 16 : 8) * line, longest), tile_items = 32768 / item;
+    walk->stage_source = !p->nested && p->bytes >= (2 << 20) &&
+                         walk->rows.axes->src_stride % (item <= 2 ? 2048 : 32768) == 0 && walk->rows.length >= 32 &&
+                         walk->columns.length * item >= 256;
+    if (walk->stage_source) {
+        tile_items = rows * min_of(12 * line, longest);
+        walk->looks_ahead = false, walk->columns.lead = 0;
+    } else if (walk->rows.length <= 2 * rows && walk->rows.length <= longest) {
         rows = walk->rows.length;
-    ptrdiff_t columns = clamp(tile_items / rows / line * line, line, longest);
-    if (walk->columns.length < columns && rows < walk->rows.length)
+    }
+    const ptrdiff_t columns = clamp(tile_items / min_of(rows, walk->rows.length) / line * line, line, longest);
+    if (walk->columns.length < columns && rows < walk->rows.length && !walk->stage_source)
         rows = clamp(tile_items / walk->columns.length / line * line, rows, longest);
     cut(&walk->rows, rows, min_of(line + 4, rows));
     cut(&walk->columns, columns, columns > line ? line + 4 : line);
-    walk->stage_source =
-        !p->nested && walk->rows.axes->src_stride % TUNE(CONFLICT, 1024) == 0 && walk->columns.length >= line;
 }
 
 // See transpose_vector.h for the shapes that it takes.
@@ -234,8 +247,13 @@ static bool plan_transpose(Planner *p, const LayoutKernels *kernels, bool allow_
                           walk->columns.axes->dst_stride == down;
     if (!tall && !wide && !(allow_short_side && (few_columns || few_rows)))
         return false;
-    size_transposed_tile(p);
-    repeat(p, kernels->transpose, tile_bytes(walk), 16 << 10);
+    // Squares pay where a line must be visited once. Otherwise they must be aligned, and a side must hold several.
+    const bool lines_pay = beyond_cache(p) || walk->rows.axes->src_stride % 512 == 0 ||
+                           (columns_share_alignment(p, true) && (item > 1 || down >= 512));
+    const bool by_lines = min_of(down, across) >= CACHE_LINE && item % 3 && lines_pay;
+    size_transposed_tile(p, by_lines);
+    repeat(p, by_lines ? kernels->transpose_lines : kernels->transpose, tile_bytes(walk),
+           walk->stage_source ? 0 : 16 << 10);
     return true;
 }
 
@@ -253,6 +271,9 @@ static bool plan_picks(Planner *p, int max_picks) {
     take(p, &walk->rows, inner);
     walk->program = program;
     const ptrdiff_t row_bytes = walk->rows.axes->dst_stride;
+    if (beyond_cache(p) && program->bytes % CACHE_LINE == 0 && walk->rows.length * row_bytes >= 4096)
+        walk->output = STREAMED;
+    walk->rows.lead = items_to_boundary(walk->dst, row_bytes, CACHE_LINE);
     cut(&walk->rows, ceil_div(32 << 10, program->bytes) * program->rows, program->rows);
     repeat(p, walk->kernels->pick, typical_block(&walk->rows) * row_bytes, 32 << 10);
     return true;
@@ -274,7 +295,7 @@ static bool plan_vectors(Planner *p, const Kernels *widest) {
             if (plan_split_or_merge(p, &set->layout, across) || plan_transpose(p, &set->layout, false))
                 return true;
             const bool few_rows = set == widest && p->walk.rows.length * item < QUAD_BYTES;
-            if ((few_rows && plan_picks(p, (int)min_of(items_per_window / 4, TUNE(PK, 8)))) ||
+            if ((few_rows && plan_picks(p, (int)min_of(items_per_window / 4, 8))) ||
                 plan_transpose(p, &set->layout, true))
                 return true;
         }
@@ -293,8 +314,7 @@ static bool streams_by_quad(const Planner *p) {
 static void plan_items(Planner *p) {
     Walk *walk = &p->walk;
     const ptrdiff_t item = walk->item_bytes;
-    const ptrdiff_t row_block = clamp(TUNE(IR, 4096) / item, 4, TUNE(IRM, 64)),
-                    column_block = clamp(TUNE(IC, 1024) / item, 2, 64);
+    const ptrdiff_t row_block = clamp(2048 / item, 4, 64), column_block = clamp(1024 / item, 2, 64);
     clear_groups(p);
     const int nearest = nearest_free_axis(p, false);
     take(p, &walk->rows, 0);
@@ -313,10 +333,13 @@ static void plan_items(Planner *p) {
         cut(&walk->rows,
             walk->rows.length <= MAX_SIDE && item < QUAD_BYTES && walk->rows.rank > 1 ? MAX_SIDE : row_block, 1);
         cut(&walk->columns, walk->rows.length < 16 && item < QUAD_BYTES ? 512 : column_block, 1);
-        walk->prefetch =
-            p->bytes > CACHED_BYTES && walk->columns.rank && walk->columns.axes->src_stride == item && TUNE(IPF, 1);
+        bool contiguous_rows = walk->columns.rank > 0;
+        for (ptrdiff_t i = 0, run = item; i < walk->columns.rank; run *= walk->columns.axes[i++].length)
+            contiguous_rows &= walk->columns.axes[i].src_stride == run;
+        walk->looks_ahead = contiguous_rows && p->bytes >= (16 << 20);
     }
-    repeat(p, streams_by_quad(p) ? walk->kernels->stream_items : walk->kernels->items, tile_bytes(walk), 8 << 10);
+    walk->output = streams_by_quad(p) ? STREAMED : CACHED;
+    repeat(p, walk->output == STREAMED ? walk->kernels->stream_items : walk->kernels->items, tile_bytes(walk), 8 << 10);
 }
 
 static void plan_copy(Planner *p, const Kernels *kernels, const void *src, void *dst, ptrdiff_t item_bytes,

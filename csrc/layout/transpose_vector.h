@@ -37,6 +37,7 @@ INLINE void transpose_tall(const Tile *tile, const uint8_t *src, uint8_t *dst, i
         uint8_t *to[16];
         UNROLL for (int i = 0; i < n; i++) to[i] = dst + column_offsets[few_columns && i >= columns ? 0 : column + i];
         for (ptrdiff_t row = 0; row < rows; row = next_block(row, step, rows)) {
+            look_ahead(tile, n * VECTOR_BYTES);
             vi v[16];
             UNROLL for (int i = 0; i < n; i++) {
                 const uint8_t *quads[QUADS];
@@ -64,6 +65,7 @@ INLINE void transpose_wide(const Tile *tile, const uint8_t *src, uint8_t *dst, i
     const ptrdiff_t *row_offsets = tile->rows.src, *column_offsets = tile->columns.dst;
     for (ptrdiff_t column = 0; column < columns; column = next_block(column, step, columns)) {
         for (ptrdiff_t row = 0; row < rows; row = next_block(row, n, rows)) {
+            look_ahead(tile, n * VECTOR_BYTES);
             vi v[16];
             UNROLL for (int i = 0; i < n; i++) v[i] =
                 vi_load(src + row_offsets[few_rows && i >= rows ? 0 : row + i] + column * width);
@@ -74,6 +76,89 @@ INLINE void transpose_wide(const Tile *tile, const uint8_t *src, uint8_t *dst, i
     }
     if (few_rows)
         transpose_tail(tile, src, dst, 0, columns, width);
+}
+
+enum { VECTORS_PER_LINE = CACHE_LINE / VECTOR_BYTES, QUADS_PER_LINE = CACHE_LINE / QUAD_BYTES };
+
+// A square of one line by one line, as [group of rows][vector of the line][row of the group].
+typedef vi Square[QUADS_PER_LINE][VECTORS_PER_LINE][16];
+
+INLINE void transpose_within_quads(const uint8_t *src, const ptrdiff_t *row_offsets, Square square, int group,
+                                   int width) {
+    const int n = QUAD_BYTES / width;
+    UNROLL for (int part = 0; part < VECTORS_PER_LINE; part++) {
+        vi v[16];
+        UNROLL for (int i = 0; i < n; i++) v[i] = vi_load(src + row_offsets[group * n + i] + part * VECTOR_BYTES);
+        zip_quads(v, n, width);
+        UNROLL for (int i = 0; i < n; i++) square[group][part][i] = v[i];
+    }
+}
+
+// Writes the output lines that come from row i of every group.
+INLINE void transpose_among_quads(Square square, int i, uint8_t *dst, const ptrdiff_t *column_offsets, int width,
+                                  bool stream) {
+    UNROLL for (int part = 0; part < VECTORS_PER_LINE; part++) {
+        vi v[QUADS_PER_LINE];
+        UNROLL for (int group = 0; group < QUADS_PER_LINE; group++) v[group] = square[group][part][i];
+        UNROLL for (int k = 0; k < VECTORS_PER_LINE; k++) vi_transpose_quads(v + k * QUADS);
+        UNROLL for (int q = 0; q < QUADS; q++) {
+            uint8_t *line = dst + column_offsets[(part * QUADS + q) * (QUAD_BYTES / width) + i];
+            UNROLL for (int k = 0; k < VECTORS_PER_LINE; k++)
+                vi_write(line + k * VECTOR_BYTES, v[k * QUADS + q], stream);
+        }
+    }
+}
+
+// Touches each line once, so strides that share cache sets do no harm and the output can be streamed.
+// Only a square that fits the registers is unrolled: compilers make a poor job of spilling a larger one.
+INLINE void transpose_square(const uint8_t *src, const ptrdiff_t *row_offsets, uint8_t *dst,
+                             const ptrdiff_t *column_offsets, int width, bool stream) {
+    Square square;
+    if (VECTORS_PER_LINE == 1 && width >= 4) {
+        UNROLL for (int group = 0; group < QUADS_PER_LINE; group++)
+            transpose_within_quads(src, row_offsets, square, group, width);
+        UNROLL for (int i = 0; i < QUAD_BYTES / width; i++)
+            transpose_among_quads(square, i, dst, column_offsets, width, stream);
+    } else {
+        NO_UNROLL for (int group = 0; group < QUADS_PER_LINE; group++)
+            transpose_within_quads(src, row_offsets, square, group, width);
+        NO_UNROLL for (int i = 0; i < QUAD_BYTES / width; i++)
+            transpose_among_quads(square, i, dst, column_offsets, width, stream);
+    }
+}
+
+// Needs a line of items on both sides. A streamed tile's columns all begin at the same place in a line.
+INLINE void transpose_lines_of(const Tile *tile, int width) {
+    const ptrdiff_t step = CACHE_LINE / width, rows = tile->rows.count, columns = tile->columns.count;
+    for (ptrdiff_t repeat = 0; repeat < tile->repeats.count; repeat++) {
+        const uint8_t *src = tile->src + tile->repeats.src[repeat] + tile->columns.src[0];
+        uint8_t *dst = tile->dst + tile->repeats.dst[repeat] + tile->rows.dst[0];
+        const ptrdiff_t lead =
+            tile->aligns ? (ptrdiff_t)(-(uintptr_t)(dst + tile->columns.dst[0]) % CACHE_LINE) / width : 0;
+        for (ptrdiff_t column = 0; column < columns; column = next_block(column, step, columns)) {
+            for (ptrdiff_t row = 0;; row = min_of(row == 0 && lead ? lead : row + step, rows - step)) {
+                look_ahead(tile, step * CACHE_LINE);
+                const uint8_t *from = src + column * width;
+                if (tile->stream && (row - lead) % step == 0)
+                    transpose_square(from, tile->rows.src + row, dst + row * width, tile->columns.dst + column, width,
+                                     true);
+                else
+                    transpose_square(from, tile->rows.src + row, dst + row * width, tile->columns.dst + column, width,
+                                     false);
+                if (row == rows - step)
+                    break;
+            }
+        }
+    }
+}
+
+static void transpose_lines(const Tile *tile) {
+    switch (tile->item_bytes) {
+    case 1: transpose_lines_of(tile, 1); break;
+    case 2: transpose_lines_of(tile, 2); break;
+    case 4: transpose_lines_of(tile, 4); break;
+    default: transpose_lines_of(tile, 8);
+    }
 }
 
 INLINE void transpose_width(const Tile *tile, int width) {

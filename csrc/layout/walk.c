@@ -1,6 +1,8 @@
 // Visits the tiles of a Walk: columns fastest, so that source rows are read as streams.
 #include "layout/layout.h"
 #include "runtime/pool.h"
+#include <stdlib.h>
+#define value (getenv(#name) ? atoll(getenv(#name)) : (value))
 
 typedef struct {
     CopyScratch tables;
@@ -81,39 +83,35 @@ static const ptrdiff_t *pack_side(ptrdiff_t *table, ptrdiff_t count, ptrdiff_t s
 // An odd number of lines, which spreads the rows of a buffer over all cache sets.
 static ptrdiff_t padded(ptrdiff_t bytes) { return (ceil_div(bytes, CACHE_LINE) | 1) * CACHE_LINE; }
 
-// Reads each source line once and whole, where rows that share a few cache sets would evict each other.
+// Copies the tile's rows to a buffer, one long run after another. Where their stride is a multiple of a large power
+// of two, reading them a line at a time would use only a few of the cache's sets and the memory's banks.
 static void stage_source(Tile *tile, Scratch *scratch) {
-    const ptrdiff_t bytes = tile->columns.count * tile->item_bytes, pitch = padded(bytes);
-    if (tile->repeats.count * tile->rows.count * pitch > STAGE_BYTES || bytes < CACHE_LINE)
-        return;
-    uint8_t *to = scratch->source;
-    for (ptrdiff_t repeat = 0; repeat < tile->repeats.count; repeat++) {
-        for (ptrdiff_t row = 0; row < tile->rows.count; row++, to += pitch) {
-            const uint8_t *from = tile->src + tile->repeats.src[repeat] + tile->rows.src[row] + tile->columns.src[0];
-            for (ptrdiff_t at = 0; at < bytes; at = next_block(at, CACHE_LINE, bytes))
-                memcpy(to + at, from + at, CACHE_LINE);
-        }
+    const ptrdiff_t bytes = tile->columns.count * tile->item_bytes, pitch = padded(bytes), rows = tile->rows.count;
+    const ptrdiff_t ahead = ceil_div(4096, bytes);
+    const uint8_t *src = tile->src + tile->repeats.src[0] + tile->columns.src[0];
+    for (ptrdiff_t row = -ahead; row < rows; row++) {
+        if (row + ahead < rows)
+            prefetch_range((uintptr_t)(src + tile->rows.src[row + ahead]), bytes);
+        if (row >= 0)
+            memcpy(scratch->source + row * pitch, src + tile->rows.src[row], (size_t)bytes);
     }
     tile->src = scratch->source;
+    tile->rows.src = pack_side(scratch->staged_rows.src, rows, tile->rows.src_stride = pitch);
     tile->columns.src = pack_side(scratch->staged_columns.src, tile->columns.count, tile->item_bytes);
-    tile->rows.src = pack_side(scratch->staged_rows.src, tile->rows.count, tile->rows.src_stride = pitch);
-    tile->repeats.src = pack_side(scratch->staged_repeats.src, tile->repeats.count, tile->rows.count * pitch);
+    tile->repeats.src = pack_side(scratch->staged_repeats.src, 1, 0);
 }
 
-// Prefetches rows [first, last) of a tile whose rows are contiguous.
-static void prefetch_rows(const Tile *tile, ptrdiff_t first, ptrdiff_t last) {
-    const ptrdiff_t bytes = tile->columns.count * tile->item_bytes;
-    if (bytes < CACHE_LINE) // packed rows, which the hardware finds by itself
-        return;
-    for (ptrdiff_t repeat = 0; repeat < tile->repeats.count; repeat++)
-        for (ptrdiff_t row = first; row < last; row++)
-            prefetch_range(
-                (uintptr_t)(tile->src + tile->repeats.src[repeat] + tile->rows.src[row] + tile->columns.src[0]), bytes);
+static void stream_run(const Walk *walk, const Tile *tile, uint8_t *to, const uint8_t *from, ptrdiff_t bytes) {
+    for (ptrdiff_t piece; bytes > 0; to += piece, from += piece, bytes -= piece) {
+        piece = bytes <= 1536 ? bytes : 1024 - (ptrdiff_t)((uintptr_t)to % CACHE_LINE);
+        look_ahead(tile, piece);
+        walk->kernels->stream(to, from, piece);
+    }
 }
 
 // Moves a tile into a buffer, and streams it out in runs as long as the output allows.
 // A line that two blocks of rows share belongs to the first, which has `extra_rows` to fill it.
-static void stream_tile(const Walk *walk, const Tile *tile, ptrdiff_t row_block, const Tile *next, Scratch *scratch) {
+static void stream_tile(const Walk *walk, const Tile *tile, ptrdiff_t row_block, Scratch *scratch) {
     const ptrdiff_t bytes = tile->rows.count * tile->item_bytes;
     const bool whole = walk->rows.blocks == 1;
     const ptrdiff_t pitch = whole ? bytes : padded(bytes), columns = tile->columns.count;
@@ -128,34 +126,41 @@ static void stream_tile(const Walk *walk, const Tile *tile, ptrdiff_t row_block,
 
     const bool packed = whole && tile->columns.regular && tile->columns.dst_stride == bytes;
     const ptrdiff_t runs = packed ? 1 : columns, run_bytes = packed ? columns * bytes : bytes;
-    const ptrdiff_t next_rows = next ? next->rows.count : 0, share = ceil_div(next_rows, runs * tile->repeats.count);
     const uint8_t *from = scratch->output;
     uint8_t *waiting = NULL; // the start of adjoining runs that have not been written yet
-    ptrdiff_t waiting_bytes = 0, prefetched = 0;
+    ptrdiff_t waiting_bytes = 0;
     for (ptrdiff_t repeat = 0; repeat < tile->repeats.count; repeat++) {
         for (ptrdiff_t run = 0; run < runs; run++) {
             uint8_t *to = tile->dst + tile->repeats.dst[repeat] + (packed ? 0 : tile->columns.dst[run]) +
                           (tile->rows.regular ? 0 : tile->rows.dst[0]);
-            if (prefetched < next_rows) {
-                prefetch_rows(next, prefetched, min_of(prefetched + share, next_rows));
-                prefetched += share;
-            }
             if (!whole) {
                 const ptrdiff_t start = row_block ? min_of((ptrdiff_t)(-(uintptr_t)to % CACHE_LINE), bytes) : 0;
                 const ptrdiff_t stop = min_of(own + (ptrdiff_t)(-(uintptr_t)(to + own) % CACHE_LINE), bytes);
-                walk->kernels->stream(to + start, from + start, stop - start);
+                stream_run(walk, tile, to + start, from + start, stop - start);
                 from += pitch;
                 continue;
             }
             if (waiting && to != waiting + waiting_bytes) {
-                walk->kernels->stream(waiting, from, waiting_bytes);
+                stream_run(walk, tile, waiting, from, waiting_bytes);
                 from += waiting_bytes, waiting_bytes = 0;
             }
             waiting = to - waiting_bytes, waiting_bytes += run_bytes;
         }
     }
     if (waiting)
-        walk->kernels->stream(waiting, from, waiting_bytes);
+        stream_run(walk, tile, waiting, from, waiting_bytes);
+}
+
+// The rows of a tile, or one run for each repeat if they adjoin.
+static Lookahead source_runs(const Tile *tile) {
+    const ptrdiff_t bytes = tile->columns.count * tile->item_bytes;
+    const bool adjoin = tile->rows.regular && tile->rows.src_stride == bytes;
+    return (Lookahead){.base = (uintptr_t)(tile->src + tile->columns.src[0]),
+                       .outer = tile->repeats.src,
+                       .inner = tile->rows.src,
+                       .outer_count = tile->repeats.count,
+                       .inner_count = adjoin ? 1 : tile->rows.count,
+                       .bytes = adjoin ? bytes * tile->rows.count : bytes};
 }
 
 static void walk_range(const void *job, ptrdiff_t begin, ptrdiff_t end, void *memory) {
@@ -179,18 +184,23 @@ static void walk_range(const void *job, ptrdiff_t begin, ptrdiff_t end, void *me
             index.row = 0, index.repeat++;
         if (begin < end)
             describe_tile(walk, index, tables, slot ^ 1, &tiles[slot ^ 1]);
-        const Tile *next = begin < end && walk->prefetch ? &tiles[slot ^ 1] : NULL;
+        Tile *tile = &tiles[slot];
+        Lookahead lookahead;
+        tile->aligns = walk->aligns, tile->stream = walk->output == STREAMED;
+        tile->lookahead = begin < end && walk->looks_ahead ? &lookahead : NULL;
+        tile->lookahead_shift = walk->output == STAGED; // half while moving, half while streaming
+        if (tile->lookahead)
+            lookahead = source_runs(&tiles[slot ^ 1]);
         if (walk->stage_source)
-            stage_source(&tiles[slot], memory);
-        if (walk->stream_output) {
-            stream_tile(walk, &tiles[slot], row_block, next, memory);
-        } else {
-            if (next)
-                prefetch_rows(next, 0, next->rows.count);
-            walk->move(&tiles[slot]);
-        }
+            stage_source(tile, memory);
+        if (walk->output == STAGED)
+            stream_tile(walk, tile, row_block, memory);
+        else
+            walk->move(tile);
+        if (tile->lookahead)
+            advance_lookahead(&lookahead, PTRDIFF_MAX);
     }
-    if (walk->stream_output || walk->move == walk->kernels->stream_items)
+    if (walk->output != CACHED)
         walk->kernels->fence();
 }
 

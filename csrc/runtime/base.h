@@ -20,12 +20,14 @@
 #define UNROLL _Pragma("GCC unroll 16")
 #define NO_UNROLL _Pragma("GCC unroll 1")
 #define PREFETCH(address) __builtin_prefetch((const void *)(address))
+#define PREFETCH_FAR(address) __builtin_prefetch((const void *)(address), 0, 2) // no nearer than L2
 #else
 #define INLINE static __forceinline
 #define NOINLINE __declspec(noinline)
 #define UNROLL
 #define NO_UNROLL
 #define PREFETCH(address) _mm_prefetch((const char *)(address), _MM_HINT_T0)
+#define PREFETCH_FAR(address) _mm_prefetch((const char *)(address), _MM_HINT_T1)
 #endif
 
 enum { CACHE_LINE = 64 };
@@ -53,19 +55,22 @@ INLINE void prefetch_range(uintptr_t start, ptrdiff_t bytes) {
         PREFETCH(line);
 }
 
-// memcpy for a few bytes whose count is not a constant: two overlapping moves instead of a call.
+// Copies from `size` to twice `size` bytes, as two moves that overlap.
+INLINE void copy_ends(uint8_t *dst, const uint8_t *src, ptrdiff_t bytes, ptrdiff_t size) {
+    memcpy(dst, src, (size_t)size);
+    memcpy(dst + bytes - size, src + bytes - size, (size_t)size);
+}
+
+// memcpy for a few bytes whose count is not a constant, without a call.
 INLINE void copy_small(uint8_t *dst, const uint8_t *src, ptrdiff_t bytes) {
-    if (bytes > 64) {
-        memcpy(dst, src, (size_t)bytes);
-        return;
-    }
-    UNROLL for (ptrdiff_t size = 32; size >= 1; size /= 2) {
-        if (bytes >= size) {
-            memcpy(dst, src, (size_t)size);
-            memcpy(dst + bytes - size, src + bytes - size, (size_t)size);
-            return;
-        }
-    }
+    if (bytes >= 16)
+        bytes > 64    ? (void)memcpy(dst, src, (size_t)bytes)
+        : bytes >= 32 ? copy_ends(dst, src, bytes, 32)
+                      : copy_ends(dst, src, bytes, 16);
+    else if (bytes >= 4)
+        bytes >= 8 ? copy_ends(dst, src, bytes, 8) : copy_ends(dst, src, bytes, 4);
+    else if (bytes >= 1)
+        bytes >= 2 ? copy_ends(dst, src, bytes, 2) : (void)(*dst = *src);
 }
 
 // The position of the lowest set bit of a word that has one.

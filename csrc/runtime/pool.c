@@ -39,10 +39,12 @@ static struct {
 } pool;
 
 static atomic_int thread_limit;
+static _Thread_local bool stays_serial;
 static void *_Atomic spare_scratch[SPARE_SCRATCHES];
 
 int pyacl_get_threads(void) { return atomic_load(&thread_limit); }
 void pyacl_set_threads(int count) { atomic_store(&thread_limit, count); }
+void pyacl_set_serial(bool serial) { stays_serial = serial; }
 
 static void increment(Counter *counter) {
     atomic_fetch_add(&counter->value, 1);
@@ -146,7 +148,7 @@ bool parallel_for(RangeWork *work, const void *job, ptrdiff_t count, double nano
     if (nanoseconds < (double)threads * NANOSECONDS_PER_THREAD)
         threads = (int)(nanoseconds / NANOSECONDS_PER_THREAD);
     const uint64_t float_mode = pyacl_enter_float_mode();
-    if (threads > 1 && !atomic_exchange(&pool.busy, true)) {
+    if (threads > 1 && !stays_serial && !atomic_exchange(&pool.busy, true)) {
         run_on_pool(work, job, count, threads, line_aligned(block));
         atomic_store(&pool.busy, false);
     } else {

@@ -1,11 +1,9 @@
 // How coordinates become cells and fractions. The vector kernels give the same values wherever they apply.
 #include "sampling/locate.h"
-#include <stdlib.h>
-#define TUNE(name, value) (getenv(#name) ? atoll(getenv(#name)) : (value))
 
 Tiling tile_output(const pyacl_transform *transform, ptrdiff_t width, ptrdiff_t height) {
     Tiling tiling = {.width = width, .height = height, .lead = (ptrdiff_t)(transform->output_x % TILE_WIDTH)};
-    tiling.tile_width = transform->kind == PYACL_MATRICES ? TILE_WIDTH : TUNE(TW, 128);
+    tiling.tile_width = transform->kind == PYACL_MATRICES ? TILE_WIDTH : 128;
     tiling.tile_height = TILE_PIXELS / min_of(width, tiling.tile_width);
     tiling.across = ceil_div(tiling.lead + width, tiling.tile_width);
     tiling.down = ceil_div(height, tiling.tile_height);

@@ -3,8 +3,6 @@
 #include "runtime/pool.h"
 #include "sampling/borders.h"
 #include "sampling/locate.h"
-#include <stdlib.h>
-#define TUNE(name, value) (getenv(#name) ? atoll(getenv(#name)) : (value))
 
 enum { FOOTPRINT_BYTES = 64 << 10, LONGEST_VECTOR = 64 };
 
@@ -23,7 +21,6 @@ typedef struct {
     bool deep;                           // the sampler has a channel per lane
     bool blends_fill;                    // ACL: even a pixel wholly outside goes through the blend
     ptrdiff_t spare_columns, spare_rows; // that the samplers' over-read covers
-    int prefetch;
 } Job;
 
 typedef struct {
@@ -192,23 +189,21 @@ static void run_pass(const Job *job, const TileWork *work, ptrdiff_t index, Scra
             footprint = stage_footprint(job, &footprint, scratch);
         pass.taps.base = footprint.data, pass.taps.row_stride = footprint.row_stride,
         pass.taps.pixel_stride = footprint.pixel_stride;
-        if (job->in_place && job->prefetch && footprint.height <= 96 &&
-            footprint.width * footprint.pixel_stride <= 4096) {
-        }
-        job->sampler(&pass.taps);
     }
-    if (!work->all_inside) {
-        if (transparent) {
-            const pyacl_images background = packed_like(results, scratch->background, false);
-            copy_image(job->kernels, &target, &background, &scratch->writer.copy);
-            pass.fill = background.data, pass.fill_step = background.pixel_stride;
-        }
-        pass.source.data = pixel_address(&source, work->region.image, 0, 0);
-        fill_pixels(&pass, count, work->outside);
-        sample_border_pixels(&pass, &scratch->positions, work->border, &scratch->border);
+    job->sampler(&pass.taps);
+}
+if (!work->all_inside) {
+    if (transparent) {
+        const pyacl_images background = packed_like(results, scratch->background, false);
+        copy_image(job->kernels, &target, &background, &scratch->writer.copy);
+        pass.fill = background.data, pass.fill_step = background.pixel_stride;
     }
-    if (!direct)
-        write_block(job->kernels, &results, true, &target, rules, &scratch->writer);
+    pass.source.data = pixel_address(&source, work->region.image, 0, 0);
+    fill_pixels(&pass, count, work->outside);
+    sample_border_pixels(&pass, &scratch->positions, work->border, &scratch->border);
+}
+if (!direct)
+    write_block(job->kernels, &results, true, &target, rules, &scratch->writer);
 }
 
 static void sample_tiles(const void *argument, ptrdiff_t begin, ptrdiff_t end, void *memory) {
@@ -263,7 +258,6 @@ bool pyacl_sample(const pyacl_sampling *call) {
                             far_is_outside,         &job.rule_x,      &job.rule_y,
                             source->width,          source->height};
     job.tiling = tile_output(&call->transform, target->width, target->height);
-    job.prefetch = TUNE(SPF, 1);
     job.passes = plan_passes(source, &job.output,
                              call->interpolation >= PYACL_ACL_REMAP ? 1 : MAX_PIXEL_BYTES / source->item_bytes);
     choose_sampler(&job);

@@ -28,12 +28,14 @@ INLINE void load_by_quad(const uint8_t *p, int count, vi *v) {
     UNROLL for (int i = 0; i < count; i++) v[i] =
         _mm256_set_m128i(load_quad(p + 16 * (count + i)), load_quad(p + 16 * i));
 }
-INLINE void store_by_quad(uint8_t *p, int count, const vi *v) {
+INLINE void store_by_quad(uint8_t *p, int count, const vi *v, bool stream) {
     UNROLL for (int i = 0; i < 2 * count; i += 2) {
         vi a = v[i % count], b = v[(i + 1) % count];
-        vi_store(p + 16 * i, i + 1 < count ? _mm256_permute2x128_si256(a, b, 0x20)
-                             : i < count   ? _mm256_blend_epi32(a, b, 0xF0)
-                                           : _mm256_permute2x128_si256(a, b, 0x31));
+        vi_write(p + 16 * i,
+                 i + 1 < count ? _mm256_permute2x128_si256(a, b, 0x20)
+                 : i < count   ? _mm256_blend_epi32(a, b, 0xF0)
+                               : _mm256_permute2x128_si256(a, b, 0x31),
+                 stream);
     }
 }
 
@@ -41,6 +43,10 @@ INLINE void store_by_quad(uint8_t *p, int count, const vi *v) {
 
 INLINE vi vi_unweave(vi v) { return _mm256_permute4x64_epi64(v, 0xD8); }
 
+INLINE void vi_transpose_quads(vi *v) {
+    const vi low = _mm256_permute2x128_si256(v[0], v[1], 0x20);
+    v[1] = _mm256_permute2x128_si256(v[0], v[1], 0x31), v[0] = low;
+}
 INLINE vi vi_transpose_lanes(vi v) { return _mm256_permutevar8x32_epi32(v, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7)); }
 INLINE void vi_store_low_half(uint8_t *p, vi v) { vi_store_quad(p, v, 0); }
 

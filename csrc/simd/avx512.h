@@ -99,14 +99,21 @@ INLINE void vi_load_interleaved(const uint8_t *p, int channels, int width, vi *p
         permute_vectors(in, channels, sources[log2_width(width)][channels - 2][k]);
 }
 
-INLINE void vi_store_interleaved(uint8_t *p, int channels, int width, const vi *planes) {
+INLINE void vi_write_interleaved(uint8_t *p, int channels, int width, const vi *planes, bool stream) {
     static const uint8_t sources[4][3][4][64] = PER_WIDTH(MERGE_SOURCE);
     UNROLL for (int k = 0; k < channels; k++)
-        vi_store(p + 64 * k, permute_vectors(planes, channels, sources[log2_width(width)][channels - 2][k]));
+        vi_write(p + 64 * k, permute_vectors(planes, channels, sources[log2_width(width)][channels - 2][k]), stream);
 }
 
 INLINE vi vi_unweave(vi v) { return _mm512_permutexvar_epi64(_mm512_setr_epi64(0, 2, 4, 6, 1, 3, 5, 7), v); }
 
+INLINE void vi_transpose_quads(vi *v) {
+    UNROLL for (int round = 0; round < 2; round++) { // even quads, then odd quads
+        const vi first = _mm512_shuffle_i32x4(v[0], v[1], 0x88), third = _mm512_shuffle_i32x4(v[0], v[1], 0xDD);
+        v[1] = _mm512_shuffle_i32x4(v[2], v[3], 0x88), v[3] = _mm512_shuffle_i32x4(v[2], v[3], 0xDD);
+        v[0] = first, v[2] = third;
+    }
+}
 INLINE vi vi_transpose_lanes(vi v) {
     return _mm512_permutexvar_epi32(_mm512_setr_epi32(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15), v);
 }

@@ -18,6 +18,7 @@ INLINE vi vi_load(const void *p) { return FROM(u8, vld1q_u8(p)); }
 INLINE void vi_store(void *p, vi v) { vst1q_u8(p, AS(u8, v)); }
 // Arm cores notice runs of whole lines, and then write them without reading them first.
 INLINE void vi_stream(void *p, vi v) { vi_store(p, v); }
+INLINE void vi_write(void *p, vi v, bool stream) { (void)stream, vi_store(p, v); }
 INLINE void stream_quad(void *dst, const void *src) { vi_store(dst, vi_load(src)); }
 INLINE void stream_fence(void) {}
 
@@ -93,6 +94,7 @@ INLINE vi vi_pack_u8(vi a, vi b) { return FROM(u8, vqmovun_high_s16(vqmovun_s16(
 INLINE vi vi_pack_i16(vi a, vi b) { return FROM(s16, vqmovn_high_s32(vqmovn_s32(a), b)); }
 INLINE vi vi_pack_u16(vi a, vi b) { return FROM(u16, vqmovun_high_s32(vqmovun_s32(a), b)); }
 
+INLINE void vi_transpose_quads(vi *v) { (void)v; }
 INLINE vi vi_transpose_lanes(vi v) { return v; }
 INLINE void vi_store_low_half(uint8_t *p, vi v) { vst1_u8(p, vget_low_u8(AS(u8, v))); }
 INLINE vi vi_shift_count(int bits) { return vi_set32(-bits); }
@@ -134,7 +136,8 @@ INLINE vi vi_pick(vi so_far, const uint8_t *base, const ptrdiff_t *offsets, vi c
 INLINE void vi_load_interleaved(const uint8_t *p, int channels, int width, vi *planes) {
     switch (channels * 100 + 8 * width) { ALL_CASES(LOAD_CASE) }
 }
-INLINE void vi_store_interleaved(uint8_t *p, int channels, int width, const vi *planes) {
+INLINE void vi_write_interleaved(uint8_t *p, int channels, int width, const vi *planes, bool stream) {
+    (void)stream;
     switch (channels * 100 + 8 * width) { ALL_CASES(STORE_CASE) }
 }
 

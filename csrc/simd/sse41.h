@@ -24,8 +24,8 @@ INLINE vi join_converted(__m128i first, __m128i second) { return _mm_unpacklo_ep
 INLINE void load_by_quad(const uint8_t *p, int count, vi *v) {
     UNROLL for (int i = 0; i < count; i++) v[i] = vi_load(p + 16 * i);
 }
-INLINE void store_by_quad(uint8_t *p, int count, const vi *v) {
-    UNROLL for (int i = 0; i < count; i++) vi_store(p + 16 * i, v[i]);
+INLINE void store_by_quad(uint8_t *p, int count, const vi *v, bool stream) {
+    UNROLL for (int i = 0; i < count; i++) vi_write(p + 16 * i, v[i], stream);
 }
 
 #include "simd/x86_narrow.h"
@@ -33,6 +33,8 @@ INLINE void store_by_quad(uint8_t *p, int count, const vi *v) {
 // After an operation that takes half of each quad from a and half from b, puts all of a's lanes before b's.
 INLINE vi vi_unweave(vi v) { return v; }
 
+// Quad q of v[k] changes places with quad k of v[q].
+INLINE void vi_transpose_quads(vi *v) { (void)v; }
 // Lane k of quad q moves to place k * QUADS + q.
 INLINE vi vi_transpose_lanes(vi v) { return v; }
 

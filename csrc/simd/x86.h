@@ -6,6 +6,7 @@ INLINE vi vi_load(const void *p) { return MM_SI(loadu)((const vi *)p); }
 INLINE void vi_store(void *p, vi v) { MM_SI(storeu)((vi *)p, v); }
 // Stores around the cache, to an address aligned to the size. Other threads see the data after stream_fence().
 INLINE void vi_stream(void *p, vi v) { MM_SI(stream)((vi *)p, v); }
+INLINE void vi_write(void *p, vi v, bool stream) { stream ? vi_stream(p, v) : vi_store(p, v); }
 INLINE void stream_quad(void *dst, const void *src) { _mm_stream_si128(dst, _mm_loadu_si128(src)); }
 INLINE void stream_fence(void) { _mm_sfence(); }
 

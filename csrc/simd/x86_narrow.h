@@ -95,8 +95,8 @@ INLINE void vi_load_interleaved(const uint8_t *p, int channels, int width, vi *p
     }
 }
 
-// The inverse of vi_load_interleaved.
-INLINE void vi_store_interleaved(uint8_t *p, int channels, int width, const vi *planes) {
+// The inverse of vi_load_interleaved. `stream` is as in vi_stream.
+INLINE void vi_write_interleaved(uint8_t *p, int channels, int width, const vi *planes, bool stream) {
     vi out[4];
     if (channels == 3) {
         static const uint8_t scatters[4][3][16] = PER_WIDTH(THIRD_SCATTER);
@@ -109,5 +109,5 @@ INLINE void vi_store_interleaved(uint8_t *p, int channels, int width, const vi *
         UNROLL for (int c = 0; c < channels; c++) out[c] = planes[c];
         zip_quads(out, channels, width);
     }
-    store_by_quad(p, channels, out);
+    store_by_quad(p, channels, out, stream);
 }

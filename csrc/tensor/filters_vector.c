@@ -40,7 +40,8 @@ INLINE void bytes_across_rows(ByteFilter f, const uint8_t *const *sources, int16
 }
 
 static void bytes_across(const ByteFilter *filter, const uint8_t *const *src, int16_t *const *dst, int rows) {
-    UNROLL for (int together = 4; together >= 1; together /= 2) {
+    UNROLL for (int power = 2; power >= 0; power--) {
+        const int together = 1 << power;
         for (; rows >= together; rows -= together, src += together, dst += together) {
             if (filter->pairs == 1)
                 bytes_across_rows(*filter, src, dst, together, 1);
