@@ -4,7 +4,7 @@ import pickle
 from pathlib import Path
 
 from support.arrays import noise
-from support.checks import assert_same
+from support.checks import assert_refused, assert_same
 from support.geometry import mixed_maps
 
 import pyacl
@@ -17,6 +17,11 @@ def test_a_plan_pickled_in_format_1():
     for dtype in ("u1", "f4"):
         image, maps = noise((9, 14, 3), dtype), mixed_maps((9, 14), width=20)
         assert_same(plan(image), pyacl.remap(image, *maps, interpolation="cubic", border=("edge", "wrap")))
+
+
+def test_a_plan_from_a_later_release_is_refused():
+    restore, (_, *stored) = pyacl.RemapPlan([[0]], [[0]], src_shape=(1, 1)).__reduce__()
+    assert_refused(ValueError, "format 99", restore, 99, *stored)
 
 
 def test_a_tensor_format_pickled_in_format_1():

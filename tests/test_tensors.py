@@ -195,6 +195,11 @@ class TestFromTensor:
         with np.errstate(over="ignore"):
             assert_same(result, reference.narrowed(values, dtype).reshape(1, -1, 1), any_nan=True)
 
+    @pytest.mark.parametrize("dtype", ["int32", "uint32", "int64", "uint64"])
+    def test_wide_integers_saturate(self, dtype):
+        result = everywhere(pyacl.from_tensor, np.float32([[[1e30, -1e30, np.nan, 2.5]]]), TensorFormat(), dtype=dtype)
+        assert result.ravel().tolist() == [np.iinfo(dtype).max, np.iinfo(dtype).min, 0, 2]
+
     @pytest.mark.parametrize("channels", [(0, 0, 0), (0, 1, 3), (0, 1)], ids=str)
     def test_channels_must_be_a_permutation(self, channels):
         tensor = noise((1, 3, 4, 5), "f4")

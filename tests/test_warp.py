@@ -209,6 +209,16 @@ class TestPointsAndBoxes:
         boxes = pyacl.transform_boxes(np.tile([0, 0, 11, 11], (2, 3, 1)), pyacl.rotation_matrix((5, 5), 45))
         np.testing.assert_allclose(boxes, np.tile(5.5 + 5.5 * 2**0.5 * np.array([-1, -1, 1, 1]), (2, 3, 1)))
 
+    def test_a_box_across_the_horizon_has_no_bounds(self):
+        box = pyacl.transform_boxes([0, 0, 40, 10], [[1, 0, 0], [0, 1, 0], [1, 0, -20]])
+        assert box.tolist() == [-np.inf, -np.inf, np.inf, np.inf]
+
+    def test_matrices_pair_with_the_first_axis(self):
+        points, matrices = uniform((2, 5, 2), 0, 40), np.stack([AFFINE, PERSPECTIVE])
+        expected = np.stack([pyacl.transform_points(points[i], matrices[i]) for i in range(2)])
+        assert_same(pyacl.transform_points(points, matrices), expected)
+        assert_refused(ValueError, "points 2", pyacl.transform_points, np.ones((3, 5, 2)), matrices)
+
     def test_no_boxes(self):
         assert pyacl.transform_boxes(np.empty((0, 4)), AFFINE).shape == (0, 4)
 
