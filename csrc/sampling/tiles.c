@@ -189,21 +189,20 @@ static void run_pass(const Job *job, const TileWork *work, ptrdiff_t index, Scra
             footprint = stage_footprint(job, &footprint, scratch);
         pass.taps.base = footprint.data, pass.taps.row_stride = footprint.row_stride,
         pass.taps.pixel_stride = footprint.pixel_stride;
+        job->sampler(&pass.taps);
     }
-    job->sampler(&pass.taps);
-}
-if (!work->all_inside) {
-    if (transparent) {
-        const pyacl_images background = packed_like(results, scratch->background, false);
-        copy_image(job->kernels, &target, &background, &scratch->writer.copy);
-        pass.fill = background.data, pass.fill_step = background.pixel_stride;
+    if (!work->all_inside) {
+        if (transparent) {
+            const pyacl_images background = packed_like(results, scratch->background, false);
+            copy_image(job->kernels, &target, &background, &scratch->writer.copy);
+            pass.fill = background.data, pass.fill_step = background.pixel_stride;
+        }
+        pass.source.data = pixel_address(&source, work->region.image, 0, 0);
+        fill_pixels(&pass, count, work->outside);
+        sample_border_pixels(&pass, &scratch->positions, work->border, &scratch->border);
     }
-    pass.source.data = pixel_address(&source, work->region.image, 0, 0);
-    fill_pixels(&pass, count, work->outside);
-    sample_border_pixels(&pass, &scratch->positions, work->border, &scratch->border);
-}
-if (!direct)
-    write_block(job->kernels, &results, true, &target, rules, &scratch->writer);
+    if (!direct)
+        write_block(job->kernels, &results, true, &target, rules, &scratch->writer);
 }
 
 static void sample_tiles(const void *argument, ptrdiff_t begin, ptrdiff_t end, void *memory) {
