@@ -1,10 +1,11 @@
 """Each mover of the layout engine, at every small size and at the sizes where tiling and streaming begin."""
 
 import itertools
+import random
 
 import numpy as np
 import pytest
-from support.arrays import PLACES, assert_nothing_else_written, laid_out, random_bytes, wipe
+from support.arrays import PLACES, assert_nothing_else_written, guarded, laid_out, random_bytes, wipe
 from support.checks import assert_same, between_guards, everywhere, variants
 
 import pyacl
@@ -150,3 +151,35 @@ def test_streaming_to_a_strided_out(out_layout):
         wipe(out)
         assert_same(pyacl.transpose(a, out=out), expected)
     assert_nothing_else_written(out)
+
+
+def random_job(rng, memory):
+    """A permuted view of 3 to 18 MB that ends with `memory`."""
+    width = rng.choice((1, 1, 2, 3, 4, 4, 6, 8, 12, 16))
+    shape, rest = [], (rng.choice((3, 9, 17)) << 20) // width
+    for _ in range(rng.randint(1, 4)):
+        length = rng.choice((rng.randint(2, 4), rng.randint(5, 140), rng.randint(140, 3000), 2 ** rng.randint(4, 11)))
+        if rest >= 2 * length:
+            shape, rest = [*shape, length], rest // length
+    shape.append(rest - rest % 16 if rest > 16 and rng.randrange(2) else rest)
+    rng.shuffle(shape)
+    a = memory[-np.prod(shape) * width :].view(f"V{width}").reshape(shape)
+    if rng.randrange(3) == 0:
+        a = a[tuple(rng.choice(np.s_[:, :, ::-1, 1:]) for _ in shape)]
+    return a.transpose(rng.sample(range(a.ndim), a.ndim))
+
+
+@pytest.mark.slow
+def test_random_large_jobs_against_guard_pages():
+    source, target = guarded(random_bytes((18 << 20,)), "end"), guarded(np.zeros(19 << 20, np.uint8), "end")
+    for seed in range(100):
+        rng = random.Random(seed)
+        view = random_job(rng, source)
+        gap = rng.choice((0, 1, view.itemsize, -view.nbytes % 64, -view.nbytes % 64 + 16))
+        expected = np.pad(view.copy().reshape(-1).view(np.uint8), (256, gap))
+        memory = target[-len(expected) :]
+        for _ in variants():
+            memory[:] = 0
+            pyacl.set_num_threads(rng.choice((1, 3)))
+            pyacl.ascontiguousarray(view, out=np.ndarray(view.shape, view.dtype, memory, 256))
+            assert np.array_equal(memory, expected), (seed, pyacl.get_isa())

@@ -153,9 +153,10 @@ PEAK_GROWTH = """
     shape, fmt = (2000, 1500), pyacl.TensorFormat(scale=1 / 255)
     src = np.ones((2010, 1510, 3), np.uint8)[5:-5, 5:-5]
     out, planes, tensor = np.ones((*shape, 3), np.uint8), np.ones((3, *shape), np.uint8), np.ones((3, *shape), "f4")
-    x, y = lens_maps(shape, shape)
+    squares, (x, y) = np.ones((2, 4096, 4096), np.uint8), lens_maps(shape, shape)
     points, matrix, plan = np.stack([x, y], -1, dtype="f8"), turn(shape, shape), pyacl.RemapPlan(x, y, src_shape=shape)
     for call in [
+        lambda: pyacl.transpose(squares[0], out=squares[1]),
         lambda: pyacl.nhwc_to_nchw(src, out=planes),
         lambda: pyacl.remap(src, x, y, out=out),
         lambda: pyacl.remap(src[::-1, :, ::-1], points, relative=True, to=fmt, out=tensor),
@@ -177,4 +178,4 @@ PEAK_GROWTH = """
 @linux_only
 def test_a_call_needs_under_a_mebibyte_and_a_plan_no_more_than_its_maps():
     kibibytes = [int(word) for word in printed_by(PEAK_GROWTH, MALLOC_MMAP_THRESHOLD_="65536")]
-    assert len(kibibytes) == 12 and max(kibibytes) < 1024, kibibytes
+    assert len(kibibytes) == 13 and max(kibibytes) < 1024, kibibytes
