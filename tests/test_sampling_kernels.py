@@ -1,13 +1,14 @@
 """The sampling kernels against the reference and against each other, for each dtype, channel count and border."""
 
 import itertools
+import random
 
 import numpy as np
 import pytest
-from support.arrays import BLENDED_DTYPES, NUMBER_DTYPES, PLACES, byte_swapped, noise, random_bytes, uniform
+from support.arrays import BLENDED_DTYPES, NUMBER_DTYPES, PLACES, byte_swapped, noise, random_bytes, uniform, views
 from support.checks import assert_same, between_guards, everywhere
 from support.geometry import BLENDS, BORDERS, INTERPOLATIONS, lens_maps, mixed_maps, scattered_maps, turn
-from support.reference import assert_accurate, assert_sampled, assert_warped, sample
+from support.reference import assert_accurate, assert_sampled, assert_warped, sample, warp_coordinates
 
 import pyacl
 
@@ -304,3 +305,30 @@ def test_full_hd(channels):
         matrix = turn(shape, shape, tilt=tilt)
         result = everywhere(function, image, matrix, inverse=True, threads=True)
         assert_warped(result[::13, ::7], image, matrix @ np.diag([7, 13, 1]))
+
+
+def check_a_random_smooth_warp(rng):
+    """Kernels that load a window of the source depend on slope and scale, and on where the window ends."""
+    src_shape, shape = [(rng.randint(2, 60), rng.choice((64, 128, rng.randint(2, 300)))) for _ in range(2)]
+    image = noise((*src_shape, rng.choice((1, 1, 2, 3, 3, 4))), rng.choice(("u1", "u1", "u1", "u2", "f4")))
+    if rng.randrange(3) == 0:
+        image = rng.choice(list(views(image)))
+    slope = rng.choice((0, 1, -1, 1e9, rng.uniform(-0.1, 0.1), rng.uniform(-0.5, 0.5), rng.uniform(-4, 4)))
+    tilt = rng.choice(((0, 0), (rng.uniform(-2e-3, 2e-3), rng.uniform(-2e-3, 2e-3))))
+    matrix = turn(src_shape, shape, slope, rng.choice((1, rng.uniform(0.8, 1.4), rng.uniform(0.1, 5))), tilt)
+    corner = rng.choice(((0, 0), (src_shape[1], src_shape[0]), (-src_shape[1], -src_shape[0])))
+    matrix[:2, 2] += np.multiply(corner, rng.uniform(0.2, 0.5))
+    rule = {"interpolation": rng.choice(("nearest", "linear", "linear", "cubic")), "border": rng.choice(BORDERS)}
+    places = [rng.choice(PLACES)]
+    between_guards(pyacl.warp_perspective, image, matrix, shape=shape, inverse=True, places=places, **rule)
+    x, y = np.float32(warp_coordinates(matrix, shape))
+    if rng.randrange(3) == 0:  # a stray pixel among smooth ones
+        rng.choice((x, y)).flat[rng.randrange(x.size)] += rng.choice((1, -3, 16, -64, 256, 65536, np.nan))
+    result = between_guards(pyacl.remap, image, x, y, places=places, **rule)
+    between_guards(pyacl.RemapPlan(x, y, src_shape=src_shape, **rule), image, expected=result, places=places)
+
+
+@pytest.mark.parametrize("seeds", [range(150), pytest.param(range(150, 2000), marks=pytest.mark.slow)], ids=str)
+def test_random_smooth_warps_between_guard_pages(seeds):
+    for seed in seeds:
+        check_a_random_smooth_warp(random.Random(seed))
