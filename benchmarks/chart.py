@@ -1,9 +1,11 @@
 """A bar per case: how many times as fast pyacl is as the fastest peer."""
 
+import io
 from pathlib import Path
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from PIL import Image
 from results import Result, by_group, mean_speed_up
 
 WIN, LOSS, QUIET = "#2a78b5", "#d9622b", "#666666"
@@ -42,4 +44,5 @@ def draw_chart(results: list[Result], conditions: str, path: Path) -> None:
     figure.suptitle(f"pyacl's speed-up over the fastest peer for each case\n{conditions}", size=12)
     for axes, groups in zip(figure.subplots(1, len(columns), squeeze=False)[0], columns, strict=True):
         draw_groups(axes, groups, rows, max(2, *(result.speed_up for result in results)))
-    figure.savefig(path, dpi=90)
+    figure.savefig(drawn := io.BytesIO(), format="png", dpi=90)
+    Image.open(drawn).convert("RGB").quantize(128).save(path)  # a palette makes the file a third of the size

@@ -1,0 +1,92 @@
+"""The examples, the snippets and links of the docs, and the scripts that write parts of them."""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+from support.processes import python
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
+SNIPPET = re.compile(r"^```python\n(.*?)^```", re.MULTILINE | re.DOTALL)
+OPTIONAL = re.compile(r"(PIL|cv2|dask|distributed|matplotlib|onnx\w*|pyopencl|scipy|skimage|torch|tqdm|zarr)\b")
+
+
+def name_of(path):
+    return path.relative_to(ROOT).as_posix()
+
+
+def text_of(page):
+    return page.read_text("utf-8")
+
+
+def run_script(script, *arguments):
+    done = python(ROOT / script, *arguments, PYTHONUTF8="1")
+    if done.returncode and (missing := re.search(f"No module named '{OPTIONAL.pattern}", done.stderr)):
+        pytest.skip(f"needs {missing[1]}")
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+@pytest.fixture(autouse=True)
+def in_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("page", [page for page in PAGES if SNIPPET.search(text_of(page))], ids=name_of)
+def test_snippets(page):
+    """A page's snippets run in order and share their names. One that lacks a package does not stop the others."""
+    text, names, missing = text_of(page), {"__name__": "snippet"}, []
+    for snippet in SNIPPET.finditer(text):
+        at_its_line = "\n" * text.count("\n", 0, snippet.start(1)) + snippet[1]
+        try:
+            exec(compile(at_its_line, page, "exec"), names)  # noqa: S102
+        except ModuleNotFoundError as error:
+            if not OPTIONAL.match(error.name or ""):
+                raise
+            missing.append(error.name)
+    if missing:
+        pytest.skip(f"the other snippets passed, but some need {', '.join(missing)}")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("example", sorted(ROOT.glob("examples/*.py")), ids=name_of)
+def test_example(example):
+    assert run_script(example)
+
+
+@pytest.mark.slow
+def test_quickstart_takes_a_photograph():
+    image = pytest.importorskip("PIL.Image")
+    image.new("L", (50, 30), 200).save("grey.jpg")
+    assert "(1, 3, 30, 50) float32" in run_script("examples/quickstart.py", "grey.jpg")
+    with image.open("quickstart.png") as picture:
+        assert picture.getpixel((picture.width - 25, 15)) == (200, 200, 200)
+
+
+@pytest.mark.slow
+def test_api_reference_is_current():
+    run_script("docs/scripts/write_api.py", "api.md")
+    assert text_of(Path("api.md")) == text_of(ROOT / "docs/api.md"), "run docs/scripts/write_api.py"
+
+
+@pytest.mark.slow
+def test_pictures_can_be_drawn():
+    run_script("docs/scripts/draw_pictures.py", ".")
+    shown = re.findall(r"\(images/(.+?)\)", text_of(ROOT / "docs/geometry.md"))
+    assert sorted(path.name for path in Path().iterdir()) == sorted(shown)
+
+
+@pytest.mark.slow
+def test_benchmarks_run():
+    printed = run_script("benchmarks/run.py", "small", "--rounds", "1", "--json", "figures.json")
+    results = json.loads(text_of(Path("figures.json")))["results"]
+    assert results and all(result["name"] in printed for result in results)
+    assert Path("benchmark.png").exists()
+
+
+@pytest.mark.slow
+def test_sweep_runs():
+    assert re.search(r"\| all +\| +20 \|", run_script("benchmarks/sweep.py", "--jobs", "20"))
