@@ -167,6 +167,7 @@ static void sample_listed(const Pass *pass, const Positions *positions, const ui
     const uint8_t *results = scratch->patch;
     if (taps > 1) {
         Taps staged = pass->taps;
+        staged.upcoming = NULL, staged.windows = NULL;
         for (int i = 0, end = (int)round_up(count, PIXEL_STEP); i < end; i++)
             scratch->offsets[i] = (i < count ? i : 0) * taps * pixel_bytes;
         gather_fractions(positions->fractions, pixels, count, precision_for(staged.type, staged.interpolation),

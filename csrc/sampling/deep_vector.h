@@ -60,6 +60,7 @@ INLINE void deep_with(const Taps *all, pyacl_type type, int taps) {
     const Taps t = *all;
     const vf a = vf_set((float)keys_parameter(t.interpolation));
     for (int row = 0; row < t.height; row++) {
+        prefetch_for_row(&t, row);
         vf watched = vf_set(0);
         for (int column = 0, i = row * t.width; column < t.width; column++, i++) {
             uint8_t *dst = t.dst + row * t.dst_stride + column * t.dst_step;

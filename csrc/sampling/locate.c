@@ -1,20 +1,19 @@
 // How coordinates become cells and fractions. The vector kernels give the same values wherever they apply.
 #include "sampling/locate.h"
+enum { MAP_TILE_WIDTH = 128 }; // wider than a warp's, since the maps themselves are read along rows
 
 Tiling tile_output(const pyacl_transform *transform, ptrdiff_t width, ptrdiff_t height) {
     Tiling tiling = {.width = width, .height = height, .lead = (ptrdiff_t)(transform->output_x % TILE_WIDTH)};
-    tiling.tile_width = transform->kind == PYACL_MATRICES ? TILE_WIDTH : 128;
+    tiling.tile_width = transform->kind == PYACL_MATRICES ? TILE_WIDTH : MAP_TILE_WIDTH;
     tiling.tile_height = TILE_PIXELS / min_of(width, tiling.tile_width);
     tiling.across = ceil_div(tiling.lead + width, tiling.tile_width);
     tiling.down = ceil_div(height, tiling.tile_height);
     return tiling;
 }
 
-Region tile_region(const Tiling *tiling, ptrdiff_t image, ptrdiff_t row, ptrdiff_t column) {
-    const ptrdiff_t left = column * tiling->tile_width - tiling->lead, x = max_of(left, 0),
-                    y = row * tiling->tile_height;
-    return (Region){image, x, y, min_of(left + tiling->tile_width, tiling->width) - x,
-                    min_of(tiling->tile_height, tiling->height - y)};
+Region tile_region(const Tiling *tiling, ptrdiff_t index) {
+    const ptrdiff_t band = index / tiling->across, x = index % tiling->across * tiling->tile_width - tiling->lead;
+    return tile_from(tiling, band / tiling->down, max_of(x, 0), band % tiling->down * tiling->tile_height);
 }
 
 // Returns the cell, and the exact fraction. A coordinate too large for 64 bits is whole, and moves nearer.
@@ -107,12 +106,22 @@ void locate_floats(const Locator *locator, LocateScratch *scratch, Positions *po
 void locate_tile(const Locator *locator, Region tile, LocateScratch *scratch, Positions *positions) {
     positions->count = (int)(tile.width * tile.height);
     positions->wide = false, positions->origin_x = positions->origin_y = 0;
-    positions->fractions = &positions->own_fractions;
+    positions->fractions = &positions->own_fractions, positions->byte_cells = NULL;
     switch (locator->transform->kind) {
     case PYACL_MATRICES: locate_matrix(locator, tile, scratch, positions); break;
     case PYACL_PLANNED: locate_planned(locator, tile, scratch, positions); break;
     case PYACL_ACL_MAPS:
     case PYACL_ACL_MATRIX: locate_acl(locator, tile, scratch, positions); break;
     default: locate_maps(locator, locator->transform, tile, tile, scratch, positions);
+    }
+}
+
+void add_upcoming_maps(const pyacl_transform *transform, const Region *tile, Upcoming *upcoming) {
+    if (transform->kind == PYACL_PLANNED) {
+        add_upcoming_plan(transform->plan, *tile, upcoming);
+    } else if (transform->kind != PYACL_MATRICES && transform->kind != PYACL_ACL_MATRIX) {
+        add_upcoming_image(upcoming, &transform->map_x, 0, *tile);
+        if (transform->map_y.data != transform->map_x.data + transform->map_x.item_bytes)
+            add_upcoming_image(upcoming, &transform->map_y, 0, *tile);
     }
 }

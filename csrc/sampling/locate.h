@@ -13,7 +13,14 @@ typedef struct {
 } Locator;
 
 typedef struct {
+    int64_t x, y;
+} Fixed;
+
+typedef struct {
     const double *columns_of; // the matrix that `columns` was made for
+    const double *band_of;    // likewise, and the first row, of the terms b*v + c in `band`
+    double band_row;
+    Fixed band[TILE_PIXELS];
     LINE_ALIGNED AffineTerms rows, columns;
     LINE_ALIGNED float float_x[TILE_ROOM], float_y[TILE_ROOM];
     LINE_ALIGNED double x[TILE_ROOM], y[TILE_ROOM];
@@ -27,9 +34,25 @@ typedef struct {
 } Tiling;
 
 Tiling tile_output(const pyacl_transform *transform, ptrdiff_t width, ptrdiff_t height);
-Region tile_region(const Tiling *tiling, ptrdiff_t image, ptrdiff_t row, ptrdiff_t column);
+// Tiles are numbered row by row, and image by image.
+Region tile_region(const Tiling *tiling, ptrdiff_t index);
+INLINE Region tile_from(const Tiling *tiling, ptrdiff_t image, ptrdiff_t x, ptrdiff_t y) {
+    return (Region){image, x, y, min_of(tiling->tile_width - (x ? 0 : tiling->lead), tiling->width - x),
+                    min_of(tiling->tile_height, tiling->height - y)};
+}
+
+INLINE Region next_tile(const Tiling *tiling, const Region *tile) {
+    if (tile->x + tile->width < tiling->width)
+        return tile_from(tiling, tile->image, tile->x + tile->width, tile->y);
+    if (tile->y + tile->height < tiling->height)
+        return tile_from(tiling, tile->image, 0, tile->y + tile->height);
+    return tile_from(tiling, tile->image + 1, 0, 0);
+}
 
 void locate_tile(const Locator *locator, Region tile, LocateScratch *scratch, Positions *positions);
+
+// Adds what locating `tile` will read.
+void add_upcoming_maps(const pyacl_transform *transform, const Region *tile, Upcoming *upcoming);
 
 // ---- The routes behind locate_tile
 
@@ -40,6 +63,8 @@ void locate_maps(const Locator *locator, const pyacl_transform *maps, Region til
 void locate_matrix(const Locator *locator, Region tile, LocateScratch *scratch, Positions *positions);
 void locate_acl(const Locator *locator, Region tile, LocateScratch *scratch, Positions *positions);
 void locate_planned(const Locator *locator, Region tile, LocateScratch *scratch, Positions *positions);
+
+void add_upcoming_plan(const pyacl_plan *plan, Region tile, Upcoming *upcoming);
 
 // From scratch->float_x and float_y, or from scratch->x and y.
 void locate_floats(const Locator *locator, LocateScratch *scratch, Positions *positions);

@@ -49,8 +49,6 @@ INLINE void locate_float_rows(FloatMaps maps, Precision precision, bool paired, 
     for (int i = 0, row = 0; row < maps.height; row++) {
         const uint8_t *row_x = maps.x + row * maps.x_stride, *row_y = paired ? row_x : maps.y + row * maps.y_stride;
         for (int line = 0; line < maps.width; line += CACHE_LINE / 4) {
-            PREFETCH((uintptr_t)row_x + (uintptr_t)(maps.ahead + line * (paired ? 8 : 4)));
-            PREFETCH((uintptr_t)row_y + (uintptr_t)(maps.ahead + (paired ? line * 8 + CACHE_LINE : line * 4)));
             UNROLL for (int k = 0; k < CACHE_LINE / 4; k += LANES, i += LANES) {
                 vi xy[2];
                 if (paired)

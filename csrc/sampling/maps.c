@@ -8,7 +8,6 @@ INLINE void read_as(const pyacl_images *map, Region tile, pyacl_type type, void 
         const uint8_t *from = pixel_address(map, tile.image, tile.x, tile.y + row);
         uint8_t *to = (uint8_t *)buffer + row * tile.width * (single ? 4 : 8);
         const pyacl_type target = single ? PYACL_F32 : PYACL_F64;
-        prefetch_range((uintptr_t)from + (uintptr_t)(tile.width * step), step <= 16 ? tile.width * step : 0);
         if (step == size && !map->swapped) // the usual case, which compilers vectorise
             for (ptrdiff_t i = 0; i < tile.width; i++)
                 store_number(to + i * type_bytes(target), target, load_number(from + i * size, type));
@@ -81,8 +80,7 @@ static bool locate_in_place(const Locator *locator, const pyacl_transform *maps,
                       x->row_stride,
                       y->row_stride,
                       (int)tile.width,
-                      (int)tile.height,
-                      tile.width * x->pixel_stride};
+                      (int)tile.height};
     if (x->pixel_stride == 8 && rows.y == rows.x + 4 && x->row_stride == y->row_stride)
         rows.y = NULL;
     else if (x->pixel_stride != 4)

@@ -8,10 +8,6 @@ enum { BITS = 31 };
 #define ONE ((int64_t)1 << BITS)
 #define TERM_LIMIT 0x1p30
 
-typedef struct {
-    int64_t x, y;
-} Fixed;
-
 INLINE int64_t to_fixed(double term) { return llrint(term * (double)ONE); }
 
 // Half of the last place that is kept, since fractions are then cut. Nearest adds a half and the snap distance.
@@ -29,9 +25,16 @@ INLINE bool in_range(const double *m, double u0, double v) {
            fabs(m[3]) * (u0 + TILE_WIDTH) < TERM_LIMIT && fabs(m[4] * v + m[5]) < TERM_LIMIT;
 }
 
-INLINE Fixed row_term(const double *m, double u0, double v, Precision precision) {
-    return (Fixed){cut(to_fixed(m[0] * u0) + to_fixed(m[1] * v + m[2]) + bias(precision), precision),
-                   cut(to_fixed(m[3] * u0) + to_fixed(m[4] * v + m[5]) + bias(precision), precision)};
+INLINE Fixed band_term(const double *m, double v) {
+    return (Fixed){to_fixed(m[1] * v + m[2]), to_fixed(m[4] * v + m[5])};
+}
+
+INLINE Fixed anchor_term(const double *m, double u0, Precision precision) {
+    return (Fixed){to_fixed(m[0] * u0) + bias(precision), to_fixed(m[3] * u0) + bias(precision)};
+}
+
+INLINE Fixed row_term(Fixed anchor, Fixed band, Precision precision) {
+    return (Fixed){cut(anchor.x + band.x, precision), cut(anchor.y + band.y, precision)};
 }
 
 INLINE Fixed column_term(const double *m, int column, Precision precision) {
@@ -54,7 +57,13 @@ static bool locate_affine(const Locator *locator, const double *m, double u0, do
     const int width = (int)tile.width, height = (int)tile.height;
     if (!locator->kernels->locate_affine || !in_range(m, u0, v0) || !in_range(m, u0, v0 + height - 1))
         return false;
-    const Fixed top = row_term(m, u0, v0, precision), bottom = row_term(m, u0, v0 + height - 1, precision);
+    if (scratch->band_of != m || scratch->band_row != v0)
+        for (int i = 0; i < height; i++)
+            scratch->band[i] = band_term(m, v0 + i);
+    scratch->band_of = m, scratch->band_row = v0;
+    const Fixed anchor = anchor_term(m, u0, precision);
+    const Fixed top = row_term(anchor, scratch->band[0], precision),
+                bottom = row_term(anchor, scratch->band[height - 1], precision);
     const Fixed left = column_term(m, first_column, precision),
                 right = column_term(m, first_column + width - 1, precision);
     const Fixed low = {(min_of(top.x, bottom.x) + min_of(left.x, right.x)) >> BITS,
@@ -68,7 +77,7 @@ static bool locate_affine(const Locator *locator, const double *m, double u0, do
             store_term(&scratch->columns, i, column_term(m, i, precision), (Fixed){0, 0}, precision);
     scratch->columns_of = m;
     for (int i = 0; i < height; i++)
-        store_term(&scratch->rows, i, row_term(m, u0, v0 + i, precision), low, precision);
+        store_term(&scratch->rows, i, row_term(anchor, scratch->band[i], precision), low, precision);
     locator->kernels->locate_affine(&scratch->rows, &scratch->columns, first_column, width, height, precision,
                                     positions);
     positions->origin_x = low.x, positions->origin_y = low.y;
@@ -83,7 +92,8 @@ static void locate_affine_pixels(const Locator *locator, const double *m, double
     Fractions *fractions = &positions->own_fractions;
     for (int i = 0, row = 0; row < tile.height; row++) {
         const bool fixed = in_range(m, u0, v0 + row);
-        const Fixed start = fixed ? row_term(m, u0, v0 + row, precision) : (Fixed){0, 0};
+        const Fixed start =
+            fixed ? row_term(anchor_term(m, u0, precision), band_term(m, v0 + row), precision) : (Fixed){0, 0};
         for (int column = first_column; column < first_column + tile.width; column++, i++) {
             if (!fixed) {
                 place_pixel(locator, positions, i, scratch->x[i], scratch->y[i]);

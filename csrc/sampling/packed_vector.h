@@ -1,31 +1,34 @@
 // Samplers for packed pixels of one to four channels. Each pixel's taps come from one load per row.
 #pragma once
 
-#include "sampling/blend_vector.h"
+#include "sampling/windows_vector.h"
 
 // Runs `body(&t, i, dst, ...)` for every `step`-th pixel i of a tile, with dst at its result.
 #define FOR_EACH_STEP(t, step, pixel_bytes, body, ...)                                                                 \
     for (int row = 0; row < t.height; row++)                                                                           \
-        for (int column = 0; column < t.width; column += step)                                                         \
+        for (int column = (prefetch_for_row(&t, row), 0); column < t.width; column += step)                            \
     body(&t, row *t.width + column, t.dst + row * t.dst_stride + column * (pixel_bytes), __VA_ARGS__)
 
 // ---- Nearest
 
 #define SIX_OF_EIGHT(i, unused_a, unused_b) (i < 12 ? i / 6 * 8 + i % 6 : 0)
 
-INLINE void nearest_step(const Taps *t, int i, uint8_t *dst, int bytes) {
-    const int32_t *offsets = t->offsets + i;
+INLINE void nearest_step(const Taps *t, int i, uint8_t *dst, int bytes, bool windowed) {
+    vi pixels;
+    IF_WINDOWED(windowed, pixels = window_nearest(t, i, bytes))
+    pixels = bytes <= 2 ? vi_gather16(t->base, t->offsets + i) : vi_gather32(t->base, t->offsets + i);
     if (bytes == 1)
-        vi_store16_as_u8(dst, vi_and(vi_gather16(t->base, offsets), vi_set32(0x00FF00FF)));
-    else if (bytes == 2)
-        vi_store(dst, vi_gather16(t->base, offsets));
+        vi_store16_as_u8(dst, vi_and(pixels, vi_set32(0x00FF00FF)));
     else
-        vi_store_low_bytes(dst, vi_gather32(t->base, offsets), bytes);
+        vi_store_low_bytes(dst, pixels, bytes == 3 ? 3 : 4);
 }
 
 INLINE void nearest_sized(const Taps *taps, int bytes) {
     const Taps t = *taps;
-    FOR_EACH_STEP(t, bytes <= 2 ? 2 * LANES : LANES, bytes, nearest_step, bytes);
+    if (has_windows(&t))
+        FOR_EACH_STEP(t, bytes <= 2 ? 2 * LANES : LANES, bytes, nearest_step, bytes, true);
+    else
+        FOR_EACH_STEP(t, bytes <= 2 ? 2 * LANES : LANES, bytes, nearest_step, bytes, false);
 }
 
 // ---- uint8, linear
@@ -42,42 +45,52 @@ INLINE void separate_fractions(const Fractions *fractions, int i, vi *fx, vi *fy
     *fx = vi_shift_right16(axes[0], 1), *fy = vi_shift_right16(axes[1], 1);
 }
 
-// Three or four channels. top[half] and bottom[half] have the paired taps of two pixels of each quad.
-INLINE void blend_colour(const vi top[2], const vi bottom[2], vi fractions, int channels, uint8_t *dst) {
+INLINE vi pairing(int channels) {
+    static const uint8_t pair_taps[3][16] = {
+        {BYTES16(PAIR_TAPS, 0, 2, 4)}, {BYTES16(PAIR_TAPS, 0, 3, 8)}, {BYTES16(PAIR_TAPS, 0, 4, 8)}};
+    return vi_repeat_quad(pair_taps[channels - 2]);
+}
+
+// Three or four channels: each half of the work has two pixels of every quad.
+INLINE void gather_colour(const Taps *t, int i, int channels, uint8_t *dst) {
     static const uint8_t spread[2][2][16] = {
         {{BYTES16(SPREAD_FRACTION, 0, 0, 0)}, {BYTES16(SPREAD_FRACTION, 0, 0, 1)}},
         {{BYTES16(SPREAD_FRACTION, 0, 1, 0)}, {BYTES16(SPREAD_FRACTION, 0, 1, 1)}}};
+    const vi fractions = load_fractions15(t->fractions, i);
     vi halves[2];
-    UNROLL for (int half = 0; half < 2; half++) halves[half] =
-        blend_pairs(top[half], bottom[half], vi_shuffle(fractions, vi_repeat_quad(spread[half][0])),
-                    vi_shuffle(fractions, vi_repeat_quad(spread[half][1])));
+    UNROLL for (int half = 0; half < 2; half++) {
+        const int32_t *offsets = t->offsets + i + 2 * half;
+        halves[half] = blend_pairs(vi_shuffle(vi_gather64(t->base, offsets), pairing(channels)),
+                                   vi_shuffle(vi_gather64(t->base + t->row_stride, offsets), pairing(channels)),
+                                   vi_shuffle(fractions, vi_repeat_quad(spread[half][0])),
+                                   vi_shuffle(fractions, vi_repeat_quad(spread[half][1])));
+    }
     vi_store_low_bytes(dst, vi_pack_u8(halves[0], halves[1]), channels);
 }
 
-INLINE void linear_u8_step(const Taps *t, int i, uint8_t *dst, int channels) {
-    static const uint8_t pair_taps[3][16] = {
-        {BYTES16(PAIR_TAPS, 0, 2, 4)}, {BYTES16(PAIR_TAPS, 0, 3, 8)}, {BYTES16(PAIR_TAPS, 0, 4, 8)}};
-    const uint8_t *top = t->base, *bottom = top + t->row_stride;
-    const int32_t *offsets = t->offsets + i;
-    if (channels == 1) {
-        vi fx, fy;
+INLINE void gather_pairs(const Taps *t, int i, int channels, vi rows[2]) {
+    UNROLL for (int k = 0; k < 2; k++) {
+        const uint8_t *row = t->base + k * t->row_stride;
+        rows[k] =
+            channels == 1 ? vi_gather16(row, t->offsets + i) : vi_shuffle(vi_gather32(row, t->offsets + i), pairing(2));
+    }
+}
+
+INLINE void linear_u8_step(const Taps *t, int i, uint8_t *dst, int channels, bool windowed) {
+    if (channels >= 3) {
+        IF_WINDOWED(windowed, window_colour(t, i, channels, dst))
+        gather_colour(t, i, channels, dst);
+        return;
+    }
+    vi rows[2], fx, fy;
+    IF_WINDOWED(windowed, window_pairs(t, i, channels, rows))
+    gather_pairs(t, i, channels, rows);
+    if (channels == 1)
         separate_fractions(t->fractions, i, &fx, &fy);
-        vi_store16_as_u8(dst, blend_pairs(vi_gather16(top, offsets), vi_gather16(bottom, offsets), fx, fy));
-        return;
-    }
-    const vi fractions = load_fractions15(t->fractions, i), pairing = vi_repeat_quad(pair_taps[channels - 2]);
-    if (channels == 2) {
-        vi_store16_as_u8(dst, blend_pairs(vi_shuffle(vi_gather32(top, offsets), pairing),
-                                          vi_shuffle(vi_gather32(bottom, offsets), pairing),
-                                          vi_splat_half(fractions, 0), vi_splat_half(fractions, 1)));
-        return;
-    }
-    vi tops[2], bottoms[2];
-    UNROLL for (int half = 0; half < 2; half++) {
-        tops[half] = vi_shuffle(vi_gather64(top, offsets + 2 * half), pairing);
-        bottoms[half] = vi_shuffle(vi_gather64(bottom, offsets + 2 * half), pairing);
-    }
-    blend_colour(tops, bottoms, fractions, channels, dst);
+    else
+        fx = vi_splat_half(load_fractions15(t->fractions, i), 0),
+        fy = vi_splat_half(load_fractions15(t->fractions, i), 1);
+    vi_store16_as_u8(dst, blend_pairs(rows[0], rows[1], fx, fy));
 }
 
 // ---- uint8, cubic
@@ -122,20 +135,29 @@ INLINE void cubic_u8_step(const Taps *t, int i, uint8_t *dst, int channels, vf a
 
 INLINE void packed_u8(const Taps *taps, int channels) {
     const Taps t = *taps;
-    if (t.interpolation == PYACL_LINEAR)
-        FOR_EACH_STEP(t, channels == 1 ? 2 * LANES : LANES, channels, linear_u8_step, channels);
+    if (has_windows(&t))
+        FOR_EACH_STEP(t, channels == 1 ? 2 * LANES : LANES, channels, linear_u8_step, channels, true);
+    else if (t.interpolation == PYACL_LINEAR)
+        FOR_EACH_STEP(t, channels == 1 ? 2 * LANES : LANES, channels, linear_u8_step, channels, false);
     else
         FOR_EACH_STEP(t, LANES, channels, cubic_u8_step, channels, vf_set((float)keys_parameter(t.interpolation)));
 }
 
 // ---- Through float32: a lane per pixel, a vector per channel
 
-INLINE void blend_float_row(const uint8_t *row, const int32_t *offsets, pyacl_type type, int channels, int taps,
-                            const vf *wx, vf (*rows)[MAX_TAPS], int k) {
-    const int size = type_bytes(type), words_wanted = (taps * channels * size + 3) / 4;
-    vi words[16];
-    UNROLL for (int at = 0; at < words_wanted; at += 4)
-        gather_words(row + 4 * at, offsets, words_wanted - at > 2 ? 4 : words_wanted - at, words + at);
+INLINE int words_per_row(pyacl_type type, int channels, int taps) {
+    return (taps * channels * type_bytes(type) + 3) / 4;
+}
+
+INLINE void gather_row(const Taps *t, int i, int k, int count, vi *words) {
+    UNROLL for (int at = 0; at < count; at += 4)
+        gather_words(t->base + k * t->row_stride + 4 * at, t->offsets + i, count - at > 2 ? 4 : count - at, words + at);
+}
+
+// Blends row k of every channel's taps.
+INLINE void blend_float_row(const vi *words, pyacl_type type, int channels, int taps, const vf *wx,
+                            vf (*rows)[MAX_TAPS], int k) {
+    const int size = type_bytes(type);
     UNROLL for (int c = 0; c < channels; c++) {
         vf v[MAX_TAPS];
         UNROLL for (int j = 0; j < taps; j++) {
@@ -166,20 +188,28 @@ INLINE void store_channels(uint8_t *dst, const vi *items, int size, int channels
     }
 }
 
-INLINE void packed_floats_with(const Taps *all, pyacl_type type, int channels, int taps) {
+INLINE void packed_floats_with(const Taps *all, pyacl_type type, int channels, int taps, bool windowed) {
     const Taps t = *all;
+    const int count = words_per_row(type, channels, taps);
     const vf a = vf_set((float)keys_parameter(t.interpolation));
     for (int row = 0; row < t.height; row++) {
+        prefetch_for_row(&t, row);
         vf watched = vf_set(0);
         for (int column = 0, i = row * t.width; column < t.width; column += LANES, i += LANES) {
             vf wx[MAX_TAPS], wy[MAX_TAPS], rows[MAX_PACKED_CHANNELS][MAX_TAPS];
             float_weights(vf_load(t.fractions->floats.x + i), a, taps, wx);
+            vi words[2][16];
             if (taps == 2) {
-                UNROLL for (int k = 0; k < 2; k++)
-                    blend_float_row(t.base + k * t.row_stride, t.offsets + i, type, channels, 2, wx, rows, k);
+                UNROLL for (int k = 0; k < 2; k++) {
+                    IF_WINDOWED(windowed, k ? (void)0 : window_words(&t, i, count, words[0], words[1]))
+                    gather_row(&t, i, k, count, words[k]);
+                    blend_float_row(words[k], type, channels, 2, wx, rows, k);
+                }
             } else {
-                NO_UNROLL for (int k = 0; k < 4; k++)
-                    blend_float_row(t.base + k * t.row_stride, t.offsets + i, type, channels, 4, wx, rows, k);
+                NO_UNROLL for (int k = 0; k < 4; k++) {
+                    gather_row(&t, i, k, count, words[0]);
+                    blend_float_row(words[0], type, channels, 4, wx, rows, k);
+                }
             }
             float_weights(vf_load(t.fractions->floats.y + i), a, taps, wy);
             vi items[MAX_PACKED_CHANNELS];
@@ -199,21 +229,25 @@ INLINE void packed_floats_with(const Taps *all, pyacl_type type, int channels, i
 INLINE void packed_typed(const Taps *taps, pyacl_type type, int channels) {
     if (type == PYACL_U8)
         packed_u8(taps, channels);
+    else if (words_per_row(type, channels, 2) <= 2 && has_windows(taps))
+        packed_floats_with(taps, type, channels, 2, true);
     else if (taps->interpolation == PYACL_LINEAR)
-        packed_floats_with(taps, type, channels, 2);
+        packed_floats_with(taps, type, channels, 2, false);
     else
-        packed_floats_with(taps, type, channels, 4);
+        packed_floats_with(taps, type, channels, 4, false);
 }
 
 // ---- ACL
 
 INLINE void acl_step(const Taps *t, int i, uint8_t *dst, bool remap) {
-    const vi top = vi_gather32(t->base, t->offsets + i), bottom = vi_gather32(t->base + t->row_stride, t->offsets + i);
+    vi rows[2];
+    IF_WINDOWED(t->windows, window_words(t, i, 1, rows, rows + 1))
+    rows[0] = vi_gather32(t->base, t->offsets + i), rows[1] = vi_gather32(t->base + t->row_stride, t->offsets + i);
     const vf fx = vf_load(t->fractions->floats.x + i), fy = vf_load(t->fractions->floats.y + i);
     const vf wx[2] = {vf_sub(vf_set(1), fx), fx}, wy[2] = {vf_sub(vf_set(1), fy), fy};
     vf sum = vf_set(0);
     UNROLL for (int tap = 0; tap < 4; tap++) {
-        const vf value = vf_decode(tap < 2 ? top : bottom, tap % 2, PYACL_U8), x = wx[tap % 2], y = wy[tap / 2];
+        const vf value = vf_decode(rows[tap / 2], tap % 2, PYACL_U8), x = wx[tap % 2], y = wy[tap / 2];
         const vf term = remap ? vf_mul(value, vf_mul(x, y)) : vf_mul(vf_mul(value, x), y);
         sum = tap ? vf_add(sum, term) : term;
     }

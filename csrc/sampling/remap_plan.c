@@ -6,6 +6,9 @@
 #include "sampling/unpack.h"
 
 #include <stdlib.h>
+#ifdef __linux__
+#include <sys/mman.h>
+#endif
 
 // The forms of a tile, by their bytes per pixel.
 typedef enum { CELLS, WITH_FIXED, WITH_FINE, WITH_FINEST, RAW_FLOATS, RAW_DOUBLES } Form;
@@ -121,13 +124,18 @@ static void plan_tile(pyacl_plan *plan, const pyacl_transform *maps, Region regi
     }
 }
 
-static ptrdiff_t tile_count(const pyacl_plan *plan) { return plan->count * plan->tiling.down * plan->tiling.across; }
-
-static Region region_of(const pyacl_plan *plan, ptrdiff_t index) {
-    const Tiling *tiling = &plan->tiling;
-    return tile_region(tiling, index / tiling->across / tiling->down, index / tiling->across % tiling->down,
-                       index % tiling->across);
+// Asks for huge pages, as NumPy does for the maps: a prefetch across small ones waits for the page tables.
+static uint8_t *allocate_tiles(size_t bytes) {
+    uint8_t *data = calloc(bytes, 1);
+#ifdef __linux__
+    const size_t page = 4096, lead = -(uintptr_t)data % page;
+    if (data && bytes >= 4 << 20)
+        madvise(data + lead, bytes - lead, MADV_HUGEPAGE);
+#endif
+    return data;
 }
+
+static ptrdiff_t tile_count(const pyacl_plan *plan) { return plan->count * plan->tiling.down * plan->tiling.across; }
 
 pyacl_plan *pyacl_plan_create(const pyacl_transform *maps, pyacl_interpolation interpolation) {
     const pyacl_images *shape = &maps->map_x;
@@ -139,13 +147,15 @@ pyacl_plan *pyacl_plan_create(const pyacl_transform *maps, pyacl_interpolation i
                              .count = shape->count,
                              .relative = maps->kind == PYACL_RELATIVE_MAPS};
         plan->tiles = calloc((size_t)tile_count(plan), sizeof *plan->tiles);
-        plan->data = calloc((size_t)(shape->count * shape->height * shape->width) * form_bytes[raw] + SLACK_BYTES, 1);
+        plan->data =
+            allocate_tiles((size_t)(shape->count * shape->height * shape->width) * form_bytes[raw] + SLACK_BYTES);
+        plan->data_bytes = -(uintptr_t)plan->data % CACHE_LINE;
     }
     if (plan && plan->tiles && plan->data) {
         const uint64_t float_mode = pyacl_enter_float_mode();
         for (ptrdiff_t i = 0; i < tile_count(plan); i++)
-            plan_tile(plan, maps, region_of(plan, i), interpolation == PYACL_NEAREST, raw, line_aligned(block),
-                      &plan->tiles[i]);
+            plan_tile(plan, maps, tile_region(&plan->tiling, i), interpolation == PYACL_NEAREST, raw,
+                      line_aligned(block), &plan->tiles[i]);
         pyacl_restore_float_mode(float_mode);
         uint8_t *trimmed = realloc(plan->data, plan->data_bytes + SLACK_BYTES);
         plan->data = trimmed ? trimmed : plan->data;
@@ -181,7 +191,7 @@ static double planned_coordinate(const pyacl_plan *plan, const PlannedTile *tile
 void pyacl_plan_maps(const pyacl_plan *plan, double *map_x, double *map_y) {
     const uint64_t float_mode = pyacl_enter_float_mode();
     for (ptrdiff_t index = 0; index < tile_count(plan); index++) {
-        const Region region = region_of(plan, index);
+        const Region region = tile_region(&plan->tiling, index);
         for (int i = 0, row = 0; row < region.height; row++) {
             ptrdiff_t at = (region.image * plan->tiling.height + region.y + row) * plan->tiling.width + region.x;
             for (int column = 0; column < region.width; column++, i++, at++) {
@@ -193,11 +203,21 @@ void pyacl_plan_maps(const pyacl_plan *plan, double *map_x, double *map_y) {
     pyacl_restore_float_mode(float_mode);
 }
 
-void locate_planned(const Locator *locator, Region region, LocateScratch *scratch, Positions *positions) {
-    const pyacl_plan *plan = locator->transform->plan;
+static const PlannedTile *tile_at(const pyacl_plan *plan, Region region) {
     const Tiling *tiling = &plan->tiling;
     const ptrdiff_t band = (plan->count == 1 ? 0 : region.image * tiling->down) + region.y / tiling->tile_height;
-    const PlannedTile *tile = &plan->tiles[band * tiling->across + region.x / tiling->tile_width];
+    return &plan->tiles[band * tiling->across + region.x / tiling->tile_width];
+}
+
+void add_upcoming_plan(const pyacl_plan *plan, Region region, Upcoming *upcoming) {
+    const PlannedTile *tile = tile_at(plan, region);
+    const ptrdiff_t row_bytes = region.width * (ptrdiff_t)form_bytes[tile->form];
+    add_upcoming(upcoming, plan->data + tile->start, row_bytes, row_bytes, region.height);
+}
+
+void locate_planned(const Locator *locator, Region region, LocateScratch *scratch, Positions *positions) {
+    const pyacl_plan *plan = locator->transform->plan;
+    const PlannedTile *tile = tile_at(plan, region);
     if (tile->form >= RAW_FLOATS) {
         const pyacl_transform maps = raw_maps(plan, tile, region);
         locate_maps(locator, &maps, (Region){0, 0, 0, region.width, region.height}, region, scratch, positions);
@@ -205,6 +225,7 @@ void locate_planned(const Locator *locator, Region region, LocateScratch *scratc
     }
     const PackedTile parts = packed_parts(plan, tile, (size_t)positions->count);
     positions->origin_x = tile->x, positions->origin_y = tile->y;
+    positions->byte_cells = parts.cells;
     positions->low = 0, positions->high = make_cell(tile->span_x, tile->span_y);
     if (locator->precision == FIXED_FRACTION)
         positions->fractions = (const Fractions *)parts.fixed;

@@ -98,6 +98,11 @@ INLINE void weights_of(double fraction, pyacl_interpolation interpolation, int t
         keys_weights(fraction, keys_parameter(interpolation), single, w);
 }
 
+INLINE ptrdiff_t window_offset(const Taps *t, int i) {
+    const int corner = t->windows->corners[i], place = t->windows->places[i];
+    return ((corner >> 8) + (place >> 8)) * t->row_stride + (corner & 0xFF) * t->pixel_stride + (place & 0xFF);
+}
+
 INLINE void sample_floats_with(const Taps *taps_, int row, pyacl_type type, int taps, bool repairing) {
     const Taps t = *taps_;
     const bool single = is_single(type);
@@ -113,7 +118,7 @@ INLINE void sample_floats_with(const Taps *taps_, int row, pyacl_type type, int 
         weights_of(single ? t.fractions->floats.x[i] : t.fractions->doubles.x[i], t.interpolation, taps, single, wx);
         weights_of(single ? t.fractions->floats.y[i] : t.fractions->doubles.y[i], t.interpolation, taps, single, wy);
         for (int c = 0; c < t.channels; c++) {
-            const uint8_t *p = t.base + t.offsets[i] + c * size;
+            const uint8_t *p = t.base + (repairing && t.windows ? window_offset(&t, i) : t.offsets[i]) + c * size;
             double value = blend_taps(p, &t, type, taps, wx, wy, false);
             if (is_float(type) && !isfinite(value))
                 value = blend_taps(p, &t, type, taps, wx, wy, true);
@@ -163,6 +168,7 @@ void sample_scalar(const Taps *taps) {
 #define COPY_PIXELS(bytes) copy_pixels(taps, row, bytes)
 #define SAMPLE_FLOATS(type) sample_floats(taps, row, type, false)
     for (int row = 0; row < taps->height; row++) {
+        prefetch_for_row(taps, row);
         if (taps->interpolation == PYACL_NEAREST)
             SWITCH_PIXEL_BYTES(taps->channels * taps->item_bytes, COPY_PIXELS)
         else if (taps->interpolation >= PYACL_ACL_REMAP)

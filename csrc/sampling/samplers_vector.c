@@ -47,5 +47,6 @@ static void deep(const Taps *taps){
     SWITCH_SINGLE_TYPES(taps -> type, DEEP, sample_scalar(taps))}
 
 INSTALLER(samplers, ISA) {
+    kernels->sampling.find_windows = FIND_WINDOWS;
     kernels->sampling.nearest = nearest, kernels->sampling.packed = packed, kernels->sampling.deep = deep;
 }

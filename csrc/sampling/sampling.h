@@ -53,6 +53,7 @@ typedef struct {
     bool wide;                  // the cells are too far apart for 16 bits, and are in wide_x and wide_y instead
     int64_t origin_x, origin_y; // cells count from here
     Cell low, high;             // bounds of the cells
+    const uint8_t *byte_cells;  // a plan's (x, y) bytes, which equal the cells, or NULL
     const Fractions *fractions; // the ones below, or a plan's
     LINE_ALIGNED Cell cells[TILE_ROOM];
     LINE_ALIGNED Fractions own_fractions;
@@ -64,7 +65,6 @@ typedef struct {
     const uint8_t *x, *y;
     ptrdiff_t x_stride, y_stride;
     int width, height;
-    ptrdiff_t ahead; // the next tile's maps are this many bytes further on
 } FloatMaps;
 
 // An affine coordinate is the sum of a term for its tile's row and a term for its column within the tile.
@@ -95,12 +95,50 @@ typedef struct {
 // A tap that takes the fill value.
 #define OUTSIDE INT32_MIN
 
+// Takes the place of offsets where groups of neighbouring pixels each read a few rows of one vector's width.
+typedef struct {
+    int extra_rows;                           // the most that any cell lies below its group's corner
+    LINE_ALIGNED uint16_t corners[TILE_ROOM]; // the (x, y) bytes of a group's lowest cells, at each of its pixels
+    uint16_t places[TILE_ROOM];               // each pixel's byte within its window's row, and that row
+} Windows;
+
+enum { WINDOW_OVERREAD = 64 };
+
+// Memory that later tiles will need. Tiles are too narrow for the hardware to foresee it, so a sampler prefetches a
+// share of each rectangle after each of its rows.
+typedef struct {
+    int count;
+    struct {
+        uintptr_t first;
+        ptrdiff_t stride, bytes, rows;
+    } rectangles[8];
+} Upcoming;
+
+INLINE void add_upcoming(Upcoming *upcoming, const uint8_t *first, ptrdiff_t stride, ptrdiff_t bytes, ptrdiff_t rows) {
+    upcoming->rectangles[upcoming->count].first = (uintptr_t)first,
+    upcoming->rectangles[upcoming->count].stride = stride;
+    upcoming->rectangles[upcoming->count].bytes = bytes, upcoming->rectangles[upcoming->count++].rows = rows;
+}
+
+// Only images whose pixels lie close together are worth it.
+INLINE void add_upcoming_image(Upcoming *upcoming, const pyacl_images *images, ptrdiff_t channel, Region region) {
+    if (images->pixel_stride > 0 && images->pixel_stride <= 32)
+        add_upcoming(upcoming,
+                     pixel_address(images, region.image, region.x, region.y) + channel * images->channel_stride,
+                     images->row_stride, region.width * images->pixel_stride, region.height);
+}
+
+// Prefetches the next 1 / rows_left of what remains.
+void prefetch_share(Upcoming *upcoming, int rows_left);
+
 // The work of a sampler. Pixel i has its first tap at base + offsets[i]. Vector samplers round `width` up to a
 // PIXEL_STEP, in what they read here and in what they write.
 typedef struct {
     const uint8_t *base;
     ptrdiff_t row_stride, pixel_stride;
     const int32_t *offsets;
+    const Windows *windows; // or NULL
+    int extra_rows;
     const Fractions *fractions;
     uint8_t *dst;
     ptrdiff_t dst_stride, dst_step; // between rows and between pixels
@@ -108,10 +146,13 @@ typedef struct {
     int item_bytes;
     pyacl_type type;
     pyacl_interpolation interpolation;
-    // Windowed samplers (windows_vector.h) take cells instead of offsets; see `offsets` in SamplingKernels.
-    const Cell *cells;
-    Cell low;
+    Upcoming *upcoming; // or NULL
 } Taps;
+
+INLINE void prefetch_for_row(const Taps *taps, int row) {
+    if (taps->upcoming)
+        prefetch_share(taps->upcoming, taps->height - row);
+}
 
 typedef void Sampler(const Taps *taps);
 
@@ -133,6 +174,10 @@ typedef struct {
     // (cell - low) . (pixel_stride, row_stride), with each cell first clamped to [low, high].
     void (*offsets)(const Cell *cells, int count, Cell low, Cell high, int32_t pixel_stride, int32_t row_stride,
                     int32_t *offsets);
+
+    // The same as windows, for rows that are whole PIXEL_STEPs. False if they do not fit or pay; NULL without any.
+    bool (*find_windows)(const Positions *positions, Cell low, Cell high, int pixel_bytes, int taps,
+                         Precision precision, Windows *windows);
 
     // Sets bit i of `bits` where cell i lies in [low, high].
     void (*mark)(const Cell *cells, int count, Cell low, Cell high, uint32_t *bits);

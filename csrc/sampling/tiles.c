@@ -1,31 +1,20 @@
-// Drives the stages over the tiles of an output, and decides for each pixel: inside, on the border, or outside.
-#include "runtime/dispatch.h"
+// Drives the stages over the tiles of an output.
+#include "sampling/tiles.h"
 #include "runtime/pool.h"
-#include "sampling/borders.h"
-#include "sampling/locate.h"
-
-enum { FOOTPRINT_BYTES = 64 << 10, LONGEST_VECTOR = 64 };
-
-typedef struct {
-    const Kernels *kernels;
-    const pyacl_sampling *call;
-    pyacl_images source;
-    pyacl_output output;
-    Locator locator;
-    Tiling tiling;
-    BorderRule rule_x, rule_y;
-    Sampler *sampler;
-    int taps;
-    Passes passes;
-    bool in_place;                       // samplers can read the source where it lies
-    bool deep;                           // the sampler has a channel per lane
-    bool blends_fill;                    // ACL: even a pixel wholly outside goes through the blend
-    ptrdiff_t spare_columns, spare_rows; // that the samplers' over-read covers
-} Job;
+enum {
+    CACHED_VALUES = 64 << 10,             // a call this small finds its arrays in L2
+    SPARSEST_FOOTPRINT = 12,              // source pixels per output pixel that are still worth prefetching
+    LARGEST_PREFETCHED_OUTPUT = 16 << 20, // beyond this memory is the limit, and more requests only queue
+};
 
 typedef struct {
-    Positions positions;
-    LINE_ALIGNED int32_t offsets[TILE_ROOM];
+    Positions positions[2]; // of this tile and the next
+    TileWork work;
+    // The pass that was run last, of which only what depends on the tile is set again.
+    ptrdiff_t pass_index;
+    ChannelPass channels;
+    Pass pass;
+    bool target_suits; // samplers can write it directly
     LocateScratch locate;
     BorderScratch border;
     WriterScratch writer;
@@ -35,192 +24,145 @@ typedef struct {
 
 _Static_assert(sizeof(Scratch) <= SCRATCH_BYTES, "a tile must fit a thread's scratch");
 
-// Cells, inclusive, relative to the tile's origin.
-typedef struct {
-    int64_t x0, y0, x1, y1;
-} Box;
-
-// What every pass over a tile shares.
-typedef struct {
-    Region region;
-    bool any_inside, all_inside;
-    Region footprint; // the source under the inside pixels
-    Cell low;         // the cell whose first tap is the footprint's corner
-    uint32_t border[BIT_WORDS], outside[BIT_WORDS];
-} TileWork;
-
-static bool is_empty(Box box) { return box.x0 > box.x1 || box.y0 > box.y1; }
-
-// The tile's cells that, with `lead` added, lie in [0, size) on both axes.
-static Box cells_within(const Positions *positions, int64_t lead, int64_t width, int64_t height) {
-    const int64_t x = -positions->origin_x - lead, y = -positions->origin_y - lead;
-    return (Box){max_of(x, cell_x(positions->low)), max_of(y, cell_y(positions->low)),
-                 min_of(x + width - 1, cell_x(positions->high)), min_of(y + height - 1, cell_y(positions->high))};
-}
-
-static bool holds_all(Box box, const Positions *positions) {
-    return !is_empty(box) && make_cell(box.x0, box.y0) == positions->low &&
-           make_cell(box.x1, box.y1) == positions->high;
-}
-
-static void mark_box(const Job *job, const Positions *positions, Box box, uint32_t *bits) {
-    if (is_empty(box) || holds_all(box, positions))
-        memset(bits, is_empty(box) ? 0 : 0xFF, BIT_WORDS * sizeof *bits);
-    else
-        job->kernels->sampling.mark(positions->cells, positions->count, make_cell(box.x0, box.y0),
-                                    make_cell(box.x1, box.y1), bits);
-}
-
-// The cells whose taps, and what is over-read with them, can all be read from one base address.
-static Box inside_box(const Job *job, const Positions *positions, TileWork *work) {
-    const pyacl_images *source = &job->source;
-    const int before = (job->taps - 1) / 2, extent = job->taps - 1;
-    Box box = cells_within(positions, -before, source->width - extent, source->height - extent);
-    if (positions->origin_y + box.y1 - before + extent >= source->height - job->spare_rows)
-        box = cells_within(positions, -before, source->width - extent - job->spare_columns, source->height - extent);
-    if (is_empty(box))
-        return box;
-    const Region footprint = {work->region.image, positions->origin_x + box.x0 - before,
-                              positions->origin_y + box.y0 - before, box.x1 - box.x0 + job->taps,
-                              box.y1 - box.y0 + job->taps};
-    const bool reachable =
-        job->in_place
-            ? footprint.width * magnitude(source->pixel_stride) + footprint.height * magnitude(source->row_stride) <=
-                  INT32_MAX
-            : footprint.width * footprint.height * job->passes.channels * source->item_bytes <= FOOTPRINT_BYTES;
-    work->footprint = footprint, work->low = make_cell(box.x0, box.y0);
-    return reachable ? box : (Box){1, 1, 0, 0};
-}
-
-// The cells with a tap that is not the fill.
-static Box reaching_box(const Job *job, const Positions *positions) {
-    const Box all = {cell_x(positions->low), cell_y(positions->low), cell_x(positions->high), cell_y(positions->high)};
-    Box box =
-        cells_within(positions, job->taps / 2, job->source.width + job->taps - 1, job->source.height + job->taps - 1);
-    if (!leaves_outside(&job->rule_x) || job->blends_fill)
-        box.x0 = all.x0, box.x1 = all.x1;
-    if (!leaves_outside(&job->rule_y) || job->blends_fill)
-        box.y0 = all.y0, box.y1 = all.y1;
-    return box;
-}
-
-static bool reaches(const Job *job, int64_t cell, const BorderRule *rule) {
-    return cell != NOWHERE && (!leaves_outside(rule) || job->blends_fill ||
-                               (cell >= -(job->taps / 2) && cell - (job->taps - 1) / 2 < rule->length));
-}
-
-static void classify(const Job *job, Scratch *scratch, TileWork *work) {
-    const Positions *positions = &scratch->positions;
-    uint32_t inside[BIT_WORDS] = {0}, reaching[BIT_WORDS] = {0};
-    work->any_inside = work->all_inside = false;
-    if (positions->wide) {
-        for (int i = 0; i < positions->count; i++)
-            if (reaches(job, positions->wide_x[i], &job->rule_x) && reaches(job, positions->wide_y[i], &job->rule_y))
-                reaching[i / 32] |= 1u << i % 32;
-    } else {
-        const Box box = inside_box(job, positions, work);
-        work->any_inside = !is_empty(box), work->all_inside = holds_all(box, positions);
-        if (work->any_inside) {
-            const ptrdiff_t step =
-                job->in_place ? job->source.pixel_stride : job->passes.channels * job->source.item_bytes;
-            const ptrdiff_t pitch = job->in_place ? job->source.row_stride : step * work->footprint.width;
-            job->kernels->sampling.offsets(positions->cells, positions->count, work->low, make_cell(box.x1, box.y1),
-                                           (int32_t)step, (int32_t)pitch, scratch->offsets);
-        }
-        if (work->all_inside)
-            return;
-        mark_box(job, positions, box, inside);
-        mark_box(job, positions, reaching_box(job, positions), reaching);
-    }
-    uint32_t any_inside = 0;
-    for (int i = 0; 32 * i < positions->count; i++) {
-        const uint32_t present = positions->count - 32 * i >= 32 ? UINT32_MAX : (1u << positions->count % 32) - 1;
-        work->border[i] = reaching[i] & ~inside[i] & present, work->outside[i] = ~reaching[i] & present;
-        any_inside |= inside[i] & present;
-    }
-    work->any_inside = any_inside;
+static void prepare_pass(const Job *job, ptrdiff_t index, Scratch *scratch) {
+    const pyacl_sampling *call = job->call;
+    const pyacl_images *source = &scratch->channels.source, *target = &scratch->channels.target;
+    Pass *pass = &scratch->pass;
+    begin_pass(job->passes, scratch->pass_index = index, &job->source, &job->output, &scratch->channels);
+    scratch->target_suits = !call->output.rules && call->border_x != PYACL_TRANSPARENT &&
+                            (job->deep ? source->channels >= PIXEL_STEP && target->channel_stride == target->item_bytes
+                                       : has_packed_pixels(target));
+    pass->kernels = &job->kernels->sampling, pass->rule_x = &job->rule_x, pass->rule_y = &job->rule_y;
+    pass->sampler = job->sampler, pass->source = *source;
+    pass->fill = call->fill + scratch->channels.first_channel * source->item_bytes, pass->fill_step = 0;
+    pass->taps.channels = (int)source->channels, pass->taps.item_bytes = (int)source->item_bytes;
+    pass->taps.type = source->type, pass->taps.interpolation = call->interpolation;
+    pass->taps.row_stride = source->row_stride, pass->taps.pixel_stride = source->pixel_stride;
+    pass->taps.offsets = scratch->work.offsets;
 }
 
 // Copies the source under a tile to a buffer that samplers can read: for flipped, stepped and byte-swapped sources.
-static pyacl_images stage_footprint(const Job *job, const pyacl_images *footprint, Scratch *scratch) {
-    pyacl_images room = *footprint;
-    room.channels = job->passes.channels;
-    const pyacl_images staged = channels_of(packed_like(room, scratch->footprint, false), 0, footprint->channels);
-    stage_image(job->kernels, footprint, &staged, &scratch->writer.copy);
-    return staged;
+static void stage_footprint(const Job *job, Scratch *scratch) {
+    const pyacl_images footprint = crop(&scratch->channels.source, scratch->work.footprint);
+    const pyacl_images room = packed_like(channels_of(footprint, 0, job->passes.channels), scratch->footprint, false);
+    const pyacl_images staged = channels_of(room, 0, footprint.channels);
+    stage_image(job->kernels, &footprint, &staged, &scratch->writer.copy);
+    Taps *taps = &scratch->pass.taps;
+    taps->base = staged.data, taps->row_stride = staged.row_stride, taps->pixel_stride = staged.pixel_stride;
 }
 
-static void run_pass(const Job *job, const TileWork *work, ptrdiff_t index, Scratch *scratch) {
-    const pyacl_sampling *call = job->call;
-    ChannelPass channels;
-    begin_pass(job->passes, index, &job->source, &job->output, &channels);
-    const pyacl_channel_rule *rules = channels.rules;
-    const pyacl_images source = channels.source, target = crop(&channels.target, work->region);
-    pyacl_images results = target;
-    const bool transparent = call->border_x == PYACL_TRANSPARENT;
-    const bool direct = !rules && !transparent && target.width % PIXEL_STEP == 0 &&
-                        (job->deep ? source.channels >= PIXEL_STEP && target.channel_stride == target.item_bytes
-                                   : has_packed_pixels(&target));
-    results.channels = source.channels, results.item_bytes = source.item_bytes, results.type = source.type;
-    results = direct ? target : packed_like(results, scratch->results, false);
+// The tile's pixels of this pass, packed in a buffer.
+static pyacl_images tile_buffer(const Scratch *scratch, uint8_t *buffer) {
+    pyacl_images shape = scratch->channels.source;
+    shape.width = scratch->work.region.width, shape.height = scratch->work.region.height;
+    return packed_like(shape, buffer, false);
+}
 
-    const int count = scratch->positions.count;
-    Pass pass = {&job->kernels->sampling,
-                 &job->rule_x,
-                 &job->rule_y,
-                 job->sampler,
-                 source,
-                 {.offsets = scratch->offsets,
-                  .fractions = scratch->positions.fractions,
-                  .dst = results.data,
-                  .dst_stride = results.row_stride,
-                  .dst_step = results.pixel_stride,
-                  .width = direct ? (int)target.width : count,
-                  .height = direct ? (int)target.height : 1,
-                  .channels = (int)source.channels,
-                  .item_bytes = (int)source.item_bytes,
-                  .type = source.type,
-                  .interpolation = call->interpolation},
-                 call->fill + channels.first_channel * source.item_bytes,
-                 0};
+static void finish_borders(const Job *job, Scratch *scratch) {
+    const TileWork *work = &scratch->work;
+    Pass *pass = &scratch->pass;
+    if (job->call->border_x == PYACL_TRANSPARENT) {
+        const pyacl_images target = crop(&scratch->channels.target, work->region),
+                           background = tile_buffer(scratch, scratch->background);
+        copy_image(job->kernels, &target, &background, &scratch->writer.copy);
+        pass->fill = background.data, pass->fill_step = background.pixel_stride;
+    }
+    pass->source.data = pixel_address(&scratch->channels.source, work->region.image, 0, 0);
+    fill_pixels(pass, work->positions->count, work->outside);
+    sample_border_pixels(pass, work->positions, work->border, &scratch->border);
+}
+
+static void run_pass(const Job *job, Upcoming *upcoming, Scratch *scratch) {
+    const TileWork *work = &scratch->work;
+    const Region *tile = &work->region;
+    const pyacl_images *target = &scratch->channels.target;
+    Taps *taps = &scratch->pass.taps;
+    const bool by_rows = tile->width % PIXEL_STEP == 0; // else the tile is sampled as one long row
+    const bool direct = scratch->target_suits && by_rows;
+    taps->width = by_rows ? (int)tile->width : work->positions->count, taps->height = by_rows ? (int)tile->height : 1;
+    taps->dst = direct ? pixel_address(target, tile->image, tile->x, tile->y) : scratch->results;
+    taps->dst_step = direct ? target->pixel_stride : taps->channels * taps->item_bytes;
+    taps->dst_stride = direct ? target->row_stride : taps->width * taps->dst_step;
     if (work->any_inside) {
-        pyacl_images footprint = crop(&source, work->footprint);
-        if (!job->in_place)
-            footprint = stage_footprint(job, &footprint, scratch);
-        pass.taps.base = footprint.data, pass.taps.row_stride = footprint.row_stride,
-        pass.taps.pixel_stride = footprint.pixel_stride;
-        job->sampler(&pass.taps);
+        taps->fractions = work->positions->fractions, taps->upcoming = upcoming;
+        taps->windows = work->windowed ? &work->windows : NULL,
+        taps->extra_rows = work->windowed ? work->windows.extra_rows : 0;
+        if (job->in_place)
+            taps->base = pixel_address(&scratch->channels.source, tile->image, work->footprint.x, work->footprint.y);
+        else
+            stage_footprint(job, scratch);
+        job->sampler(taps);
     }
-    if (!work->all_inside) {
-        if (transparent) {
-            const pyacl_images background = packed_like(results, scratch->background, false);
-            copy_image(job->kernels, &target, &background, &scratch->writer.copy);
-            pass.fill = background.data, pass.fill_step = background.pixel_stride;
-        }
-        pass.source.data = pixel_address(&source, work->region.image, 0, 0);
-        fill_pixels(&pass, count, work->outside);
-        sample_border_pixels(&pass, &scratch->positions, work->border, &scratch->border);
+    if (!work->all_inside)
+        finish_borders(job, scratch);
+    if (!direct) {
+        const pyacl_images results = tile_buffer(scratch, scratch->results), place = crop(target, *tile);
+        write_block(job->kernels, &results, true, &place, scratch->channels.rules, &scratch->writer);
     }
-    if (!direct)
-        write_block(job->kernels, &results, true, &target, rules, &scratch->writer);
 }
 
+void prefetch_share(Upcoming *upcoming, int rows_left) {
+    for (int i = 0; i < upcoming->count; i++) {
+        const ptrdiff_t stride = upcoming->rectangles[i].stride, bytes = upcoming->rectangles[i].bytes;
+        uintptr_t row = upcoming->rectangles[i].first;
+        ptrdiff_t rows = upcoming->rectangles[i].rows;
+        for (ptrdiff_t covered = 0, all = rows; covered < all; covered += rows_left, rows--, row += (uintptr_t)stride)
+            prefetch_range(row, bytes);
+        upcoming->rectangles[i].first = row, upcoming->rectangles[i].rows = rows;
+    }
+}
+
+// Adds the source and the output of one pass over a tile.
+INLINE void add_upcoming_pass(const Job *job, Region tile, const Positions *positions, ptrdiff_t index,
+                              Upcoming *upcoming) {
+    const pyacl_images *source = &job->source, *target = &job->output.images;
+    const bool all_planes = job->output.rules && !job->passes.per_rule && target->pixel_stride == target->item_bytes;
+    for (ptrdiff_t c = 0; c < (all_planes ? min_of(target->channels, 4) : 1) && job->prefetches_output; c++)
+        add_upcoming_image(upcoming, target, index * job->passes.channels + c, tile);
+    if (positions->wide)
+        return;
+    const int before = (job->taps - 1) / 2, after = job->taps / 2;
+    const int64_t x = max_of(positions->origin_x + cell_x(positions->low) - before, 0);
+    const int64_t y = max_of(positions->origin_y + cell_y(positions->low) - before, 0);
+    const int64_t width = min_of(positions->origin_x + cell_x(positions->high) + after + 1, source->width) - x;
+    const int64_t height = min_of(positions->origin_y + cell_y(positions->high) + after + 1, source->height) - y;
+    if (width > 0 && height > 0 && width * height <= SPARSEST_FOOTPRINT * positions->count)
+        add_upcoming_image(upcoming, source, first_channel(job->passes, index, &job->output),
+                           (Region){tile.image, x, y, width, height});
+}
+
+// Locates one tile ahead of the one that it samples, and prefetches the maps of the tile after that.
 static void sample_tiles(const void *argument, ptrdiff_t begin, ptrdiff_t end, void *memory) {
     const Job *job = argument;
     const Tiling *tiling = &job->tiling;
     Scratch *scratch = memory;
-    scratch->locate.columns_of = NULL;
-    ptrdiff_t column = begin % tiling->across, row = begin / tiling->across % tiling->down;
-    ptrdiff_t image = begin / tiling->across / tiling->down;
-    for (; begin < end; begin++) {
-        TileWork work;
-        work.region = tile_region(tiling, image, row, column);
-        locate_tile(&job->locator, work.region, &scratch->locate, &scratch->positions);
-        classify(job, scratch, &work);
-        for (ptrdiff_t pass = 0; pass < job->passes.count; pass++)
-            run_pass(job, &work, pass, scratch);
-        if (++column == tiling->across && (column = 0, ++row == tiling->down))
-            row = 0, image++;
+    TileWork *work = &scratch->work;
+    scratch->locate.columns_of = scratch->locate.band_of = NULL, scratch->pass_index = -1,
+    work->tiles_until_windows = 0;
+    Region tiles[4]; // a ring
+    tiles[begin & 3] = tile_region(tiling, begin), tiles[(begin + 1) & 3] = next_tile(tiling, &tiles[begin & 3]);
+    locate_tile(&job->locator, tiles[begin & 3], &scratch->locate, &scratch->positions[begin & 1]);
+    for (ptrdiff_t index = begin; index < end; index++) {
+        const Region *next = &tiles[(index + 1) & 3];
+        Positions *next_positions = &scratch->positions[~index & 1];
+        tiles[(index + 2) & 3] = next_tile(tiling, next);
+        work->region = tiles[index & 3], work->positions = &scratch->positions[index & 1];
+        classify(job, work);
+        if (index + 1 < end)
+            locate_tile(&job->locator, *next, &scratch->locate, next_positions);
+        for (ptrdiff_t pass = 0; pass < job->passes.count; pass++) {
+            Upcoming upcoming;
+            upcoming.count = 0;
+            if (job->prefetches && pass + 1 < job->passes.count)
+                add_upcoming_pass(job, work->region, work->positions, pass + 1, &upcoming);
+            else if (job->prefetches && index + 1 < end)
+                add_upcoming_pass(job, *next, next_positions, 0, &upcoming);
+            if (job->prefetches && pass == 0 && index + 2 < end)
+                add_upcoming_maps(&job->call->transform, &tiles[(index + 2) & 3], &upcoming);
+            if (pass != scratch->pass_index)
+                prepare_pass(job, pass, scratch);
+            run_pass(job, upcoming.count ? &upcoming : NULL, scratch);
+        }
     }
 }
 
@@ -260,6 +202,9 @@ bool pyacl_sample(const pyacl_sampling *call) {
     job.passes = plan_passes(source, &job.output,
                              call->interpolation >= PYACL_ACL_REMAP ? 1 : MAX_PIXEL_BYTES / source->item_bytes);
     choose_sampler(&job);
+    const double values = (double)target->count * (double)(target->height * target->width) * (double)target->channels;
+    job.prefetches = (double)(source->height * source->width) + values > CACHED_VALUES;
+    job.prefetches_output = values * (double)target->item_bytes < LARGEST_PREFETCHED_OUTPUT;
     const double pixels = (double)target->count * (double)(target->height * target->width);
     return parallel_for(sample_tiles, &job, target->count * job.tiling.down * job.tiling.across,
                         pixels * (0.3 + 0.05 * job.taps * (double)(source->channels * source->item_bytes)));

@@ -98,11 +98,15 @@ typedef struct {
 
 Passes plan_passes(const pyacl_images *source, const pyacl_output *output, ptrdiff_t most_channels);
 
+INLINE ptrdiff_t first_channel(Passes passes, ptrdiff_t index, const pyacl_output *output) {
+    return passes.per_rule ? output->rules[index].source : index * passes.channels;
+}
+
 // `pass` points into itself, so it must stay where it is.
 INLINE void begin_pass(Passes passes, ptrdiff_t index, const pyacl_images *source, const pyacl_output *output,
                        ChannelPass *pass) {
     pass->rules = output->rules, pass->target = output->images;
-    pass->first_channel = passes.per_rule ? output->rules[index].source : index * passes.channels;
+    pass->first_channel = first_channel(passes, index, output);
     pass->source =
         channels_of(*source, pass->first_channel, min_of(passes.channels, source->channels - pass->first_channel));
     if (!output->rules || passes.per_rule)

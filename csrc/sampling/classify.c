@@ -1,0 +1,121 @@
+// Decides for each pixel of a tile whether its taps can be read in place, need the border rule, or are all fill.
+#include "sampling/tiles.h"
+
+// Cells, inclusive, relative to the tile's origin.
+typedef struct {
+    int64_t x0, y0, x1, y1;
+} Box;
+
+static bool is_empty(Box box) { return box.x0 > box.x1 || box.y0 > box.y1; }
+
+// The tile's cells that, with `lead` added, lie in [0, size) on both axes.
+static Box cells_within(const Positions *positions, int64_t lead, int64_t width, int64_t height) {
+    const int64_t x = -positions->origin_x - lead, y = -positions->origin_y - lead;
+    return (Box){max_of(x, cell_x(positions->low)), max_of(y, cell_y(positions->low)),
+                 min_of(x + width - 1, cell_x(positions->high)), min_of(y + height - 1, cell_y(positions->high))};
+}
+
+static bool holds_all(Box box, const Positions *positions) {
+    return !is_empty(box) && make_cell(box.x0, box.y0) == positions->low &&
+           make_cell(box.x1, box.y1) == positions->high;
+}
+
+static void mark_box(const Job *job, const Positions *positions, Box box, uint32_t *bits) {
+    if (is_empty(box) || holds_all(box, positions))
+        memset(bits, is_empty(box) ? 0 : 0xFF, BIT_WORDS * sizeof *bits);
+    else
+        job->kernels->sampling.mark(positions->cells, positions->count, make_cell(box.x0, box.y0),
+                                    make_cell(box.x1, box.y1), bits);
+}
+
+// The cells whose taps, and what is over-read with them, can all be read from one base address.
+static Box inside_box(const Job *job, const Positions *positions, TileWork *work) {
+    const pyacl_images *source = &job->source;
+    const int before = (job->taps - 1) / 2, extent = job->taps - 1;
+    Box box = cells_within(positions, -before, source->width - extent, source->height - extent);
+    if (positions->origin_y + box.y1 - before + extent >= source->height - job->spare_rows)
+        box = cells_within(positions, -before, source->width - extent - job->spare_columns, source->height - extent);
+    if (is_empty(box))
+        return box;
+    const Region footprint = {work->region.image, positions->origin_x + box.x0 - before,
+                              positions->origin_y + box.y0 - before, box.x1 - box.x0 + job->taps,
+                              box.y1 - box.y0 + job->taps};
+    const bool reachable =
+        job->in_place
+            ? footprint.width * magnitude(source->pixel_stride) + footprint.height * magnitude(source->row_stride) <=
+                  INT32_MAX
+            : footprint.width * footprint.height * job->passes.channels * source->item_bytes <= FOOTPRINT_BYTES;
+    work->footprint = footprint, work->low = make_cell(box.x0, box.y0);
+    return reachable ? box : (Box){1, 1, 0, 0};
+}
+
+// The cells with a tap that is not the fill.
+static Box reaching_box(const Job *job, const Positions *positions) {
+    const Box all = {cell_x(positions->low), cell_y(positions->low), cell_x(positions->high), cell_y(positions->high)};
+    Box box =
+        cells_within(positions, job->taps / 2, job->source.width + job->taps - 1, job->source.height + job->taps - 1);
+    if (!leaves_outside(&job->rule_x) || job->blends_fill)
+        box.x0 = all.x0, box.x1 = all.x1;
+    if (!leaves_outside(&job->rule_y) || job->blends_fill)
+        box.y0 = all.y0, box.y1 = all.y1;
+    return box;
+}
+
+static bool reaches(const Job *job, int64_t cell, const BorderRule *rule) {
+    return cell != NOWHERE && (!leaves_outside(rule) || job->blends_fill ||
+                               (cell >= -(job->taps / 2) && cell - (job->taps - 1) / 2 < rule->length));
+}
+
+// Windows read up to their extra rows below the footprint, and a vector to the right of it.
+static bool find_windows(const Job *job, TileWork *work, Cell high) {
+    const pyacl_images *source = &job->source;
+    const SamplingKernels *kernels = &job->kernels->sampling;
+    const Region *footprint = &work->footprint;
+    if (!kernels->find_windows || !job->in_place || job->deep || work->region.width % PIXEL_STEP ||
+        work->tiles_until_windows-- > 0)
+        return false;
+    const ptrdiff_t rows_below = source->height - footprint->y - footprint->height,
+                    row_bytes = source->width * source->pixel_stride;
+    const bool row_has_room = row_bytes - (footprint->x + footprint->width) * source->pixel_stride >= WINDOW_OVERREAD;
+    const bool rows_run_on = source->row_stride == row_bytes && row_bytes >= WINDOW_OVERREAD;
+    const bool found = (row_has_room || rows_run_on) &&
+                       kernels->find_windows(work->positions, work->low, high, (int)source->pixel_stride, job->taps,
+                                             job->locator.precision, &work->windows) &&
+                       work->windows.extra_rows + !row_has_room <= rows_below;
+    work->tiles_until_windows = found ? 0 : 3;
+    return found;
+}
+
+void classify(const Job *job, TileWork *work) {
+    const Positions *positions = work->positions;
+    uint32_t inside[BIT_WORDS], reaching[BIT_WORDS];
+    work->any_inside = work->all_inside = work->windowed = false;
+    if (positions->wide) {
+        memset(inside, 0, sizeof inside), memset(reaching, 0, sizeof reaching);
+        for (int i = 0; i < positions->count; i++)
+            if (reaches(job, positions->wide_x[i], &job->rule_x) && reaches(job, positions->wide_y[i], &job->rule_y))
+                reaching[i / 32] |= 1u << i % 32;
+    } else {
+        const Box box = inside_box(job, positions, work);
+        work->any_inside = !is_empty(box), work->all_inside = holds_all(box, positions);
+        work->windowed = work->any_inside && find_windows(job, work, make_cell(box.x1, box.y1));
+        if (work->any_inside && !work->windowed) {
+            const ptrdiff_t step =
+                job->in_place ? job->source.pixel_stride : job->passes.channels * job->source.item_bytes;
+            const ptrdiff_t pitch = job->in_place ? job->source.row_stride : step * work->footprint.width;
+            job->kernels->sampling.offsets(positions->cells, positions->count, work->low, make_cell(box.x1, box.y1),
+                                           (int32_t)step, (int32_t)pitch, work->offsets);
+        }
+        if (work->all_inside)
+            return;
+        mark_box(job, positions, box, inside);
+        mark_box(job, positions, reaching_box(job, positions), reaching);
+    }
+    uint32_t any_inside = 0;
+    for (int i = 0; 32 * i < positions->count; i++) {
+        const uint32_t present = positions->count - 32 * i >= 32 ? UINT32_MAX : (1u << positions->count % 32) - 1;
+        work->border[i] = reaching[i] & ~inside[i] & present, work->outside[i] = ~reaching[i] & present;
+        any_inside |= inside[i] & present;
+    }
+    work->any_inside = any_inside;
+}
