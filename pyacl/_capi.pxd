@@ -10,6 +10,7 @@ cdef extern from "pyacl.h" nogil:
     void pyacl_set_isa(int index)
     int pyacl_get_threads()
     void pyacl_set_threads(int count)
+    void pyacl_set_serial(bint serial)
     uint64_t pyacl_enter_float_mode()
     void pyacl_restore_float_mode(uint64_t previous)
 

@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Literal, SupportsIndex, TypeAlias, final
 
 import numpy as np
@@ -144,3 +144,45 @@ def _acl_sample(
     value: int,
     out: _Out | None,
 ) -> _Out: ...
+def _stand_in(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]: ...
+def _as_array(value: object, name: str) -> NDArray[Any]: ...
+def _as_writable(out: object) -> NDArray[Any]: ...
+def _strides_overlap(shape: tuple[int, ...], strides: tuple[int, ...], dtype: DTypeLike) -> bool: ...
+def _as_permutation(axes: object, rank: int) -> tuple[int, ...]: ...
+def _check_sampling(
+    function: str,
+    src: object,
+    arguments: tuple[object, ...],
+    shape: object,
+    interpolation: object,
+    border: object,
+    fill: object,
+    layout: object,
+    to: object,
+    out: NDArray[Any] | None,
+) -> dict[str, Any]: ...
+def _serially(function: Callable[..., _Out], *arguments: object) -> _Out: ...
+def _warp_window(
+    window: NDArray[Any],
+    window_corner: tuple[int, int],
+    to_source: NDArray[np.float64],
+    interpolation: str,
+    border: tuple[str, str],
+    fill: NDArray[Any],
+    layout: str,
+    out: NDArray[Any],
+    out_corner: tuple[int, int],
+) -> None: ...
+
+@final
+class _Footprint:
+    def __init__(
+        self,
+        to_source: NDArray[np.float64],
+        interpolation: str,
+        border: tuple[str, str],
+        dtype: np.dtype[Any],
+        edges: Sequence[Sequence[int]],
+    ) -> None: ...
+    def window(self, rows: range, columns: range) -> tuple[range, range]: ...
+    def chunks(self, rows: range, columns: range) -> set[tuple[int, int]]: ...

@@ -4,9 +4,9 @@
 
 cimport cython
 cimport numpy as cnp
-from libc.math cimport isfinite
+from libc.math cimport floor, isfinite
 from libc.stddef cimport ptrdiff_t
-from libc.stdint cimport uint8_t
+from libc.stdint cimport int64_t, uint8_t
 
 from pyacl cimport _capi as c
 
@@ -31,3 +31,4 @@ include "_remap_plan.pxi"
 include "_acl.pxi"
 include "_tensors.pxi"
 include "_resize.pxi"
+include "_backends.pxi"

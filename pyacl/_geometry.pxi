@@ -27,6 +27,16 @@ cdef ptrdiff_t paired_count(ptrdiff_t images, Transform transform) except -1:
     return count
 
 
+cdef int fit_to_transform(c.pyacl_images *like, int layout, Transform transform, shape) except -1:
+    """Turn the source's lengths into the result's, and return the result's layout. `shape` is for warps."""
+    like.count = paired_count(like.count, transform)
+    if transform.described.kind != c.PYACL_MATRICES:
+        like.height, like.width = transform.height, transform.width
+    elif shape is not None:
+        like.height, like.width = read_size(shape, "shape")
+    return layout % NHW + NHW if transform.batched else layout
+
+
 cdef object sample(cnp.ndarray source, int layout, Transform transform, shape, Method method, fill, to, out):
     """Check the remaining arguments, and run the sampling engine. `shape` is for warps."""
     cdef c.pyacl_sampling call
@@ -35,12 +45,7 @@ cdef object sample(cnp.ndarray source, int layout, Transform transform, shape, M
     if method.border_x == c.PYACL_TRANSPARENT and (out is None or to is not None):
         raise ValueError("border='transparent' blends into out, so it needs out and cannot be used with to")
     cdef bytes pixel = read_fill(fill, source, like.channels)
-    like.count = paired_count(like.count, transform)
-    if not warp:
-        like.height, like.width = transform.height, transform.width
-    elif shape is not None:
-        like.height, like.width = read_size(shape, "shape")
-    cdef int result_layout = layout % NHW + NHW if transform.batched else layout
+    cdef int result_layout = fit_to_transform(&like, layout, transform, shape)
     cdef Result result = prepare_result(source, like, result_layout, warp and shape is None, to, out)
     if cnp.PyArray_SIZE(result.array) == 0:
         return result.returned(out)

@@ -122,6 +122,7 @@ cdef class Result:
 
     cdef cnp.ndarray array
     cdef bytes rules
+    cdef int layout
     cdef c.pyacl_output output
 
     cdef inline object returned(self, out):
@@ -133,9 +134,15 @@ cdef Result prepare_result(cnp.ndarray source, c.pyacl_images like, int layout, 
 
     With `size_from_out`, the height and width of `out` apply if it is given.
     """
+    return check_result(source, like, layout, size_from_out, to, None if out is None else as_writable(out), True)
+
+
+cdef Result check_result(
+    cnp.ndarray source, c.pyacl_images like, int layout, bint size_from_out, to, cnp.ndarray given, bint allocate
+):
+    """As `prepare_result`. Without `allocate`, a stand-in takes the place of a new array."""
     cdef Result result = Result.__new__(Result)
     cdef cnp.dtype dtype = native_dtype(source)
-    cdef cnp.ndarray given = None if out is None else as_writable(out)
     if to is not None:
         if not isinstance(to, TensorFormat):
             raise TypeError(f"to must be a pyacl.TensorFormat, not {to!r}")
@@ -159,6 +166,11 @@ cdef Result prepare_result(cnp.ndarray source, c.pyacl_images like, int layout, 
     shape[0], shape[axes.row], shape[axes.column] = like.count, like.height, like.width
     if axes.channel >= 0:
         shape[axes.channel] = like.channels
-    result.array = new_array(shape, axes.rank, dtype) if given is None else matching(given, shape, axes.rank, dtype)
-    result.output.images = describe(result.array, axes)
+    if given is not None:
+        result.array = matching(given, shape, axes.rank, dtype)
+    elif allocate:
+        result.array = new_array(shape, axes.rank, dtype)
+    else:
+        result.array = _stand_in(shape_tuple(shape, axes.rank), dtype)
+    result.layout, result.output.images = layout, describe(result.array, axes)
     return result
