@@ -48,7 +48,8 @@ def _check_sampling(str function, src, tuple arguments, shape, interpolation, bo
     cdef c.pyacl_images images = describe(source, axes_of(index)), like = images
     cdef bytes pixel = read_fill(fill, source, like.channels)
     cdef int result_layout = fit_to_transform(&like, index, transform, shape)
-    cdef Result result = check_result(source, like, result_layout, function != "remap" and shape is None, to, out, False)
+    cdef bint size_from_out = function != "remap" and shape is None
+    cdef Result result = check_result(source, like, result_layout, size_from_out, to, out, False)
     if cnp.PyArray_SIZE(result.array):
         require_pixels(&images, source)
     return {
@@ -67,7 +68,7 @@ def _check_sampling(str function, src, tuple arguments, shape, interpolation, bo
 
 # ---- Chunks
 
-def _serially(function, *arguments):
+def _serially(function, tuple arguments):
     """Call `function` without the thread pool."""
     c.pyacl_set_serial(True)
     try:

@@ -8,6 +8,8 @@ Examples
 array([1, 1, 1], dtype=uint8)
 """
 
+# Dask leaves many of its functions untyped.
+# mypy: allow-untyped-calls
 from __future__ import annotations
 
 import itertools
@@ -137,7 +139,7 @@ def _as_dask_array(value: Any, name: str) -> da.Array:
 
 
 def _transpose_block(block: Any, order: tuple[int, ...]) -> Any:
-    return _core._serially(_core.transpose, block, order)
+    return _core._serially(_core.transpose, (block, order))
 
 
 # ---- The graph
@@ -150,7 +152,7 @@ def _result_chunks(source: da.Array, call: _backends.Sampling, chunks: Any) -> t
         sizes if sum(sizes) == length else max(*sizes, 1) for sizes, length in zip(source.chunks, shape, strict=True)
     ]
     if chunks is None:
-        sides = [max(source.chunksize[i], 1) for i in (row, column)]
+        sides = [max(int(source.chunksize[i]), 1) for i in (row, column)]
         pixel_bytes = source.itemsize * math.prod(source.chunksize[:row] + source.chunksize[column + 1 :])
         limit = parse_bytes(dask.config.get("array.chunk-size"))
         with np.errstate(all="ignore"):
@@ -271,7 +273,7 @@ def _warp_chunk(warp: _Warp, rows: range, columns: range, corners: list[tuple[in
     for n, matrix in enumerate(warp.matrices):
         footprint = _core._Footprint(matrix, warp.interpolation, warp.border, warp.fill.dtype, edges)
         target, *sources = [patch.image(n) if len(warp.matrices) > 1 else patch for patch in (result, *patches)]
-        _core._serially(_warp_patch, warp, matrix, footprint, sources, target)
+        _core._serially(_warp_patch, (warp, matrix, footprint, sources, target))
     return result.array
 
 

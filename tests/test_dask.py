@@ -1,5 +1,6 @@
 """pyacl.dask: the bytes of the in-memory calls, from no more of the source than they need."""
 
+import doctest
 import itertools
 from pathlib import Path
 
@@ -265,3 +266,8 @@ def test_the_zarr_example(tmp_path):
     example = Path(__file__).parents[1] / "examples" / "rotate_zarr.py"
     printed_by(example, tmp_path / "in.zarr", tmp_path / "out.zarr", "--angle", "90")
     assert_same(zarr.open_array(tmp_path / "out.zarr")[...], np.rot90(image))
+
+
+def test_docstring_examples():
+    failed, attempted = doctest.testmod(lazy, extraglobs={"np": np})
+    assert attempted and not failed
