@@ -38,9 +38,15 @@ def with_dask_image(image: da.Array, to_source: np.ndarray) -> da.Array:
 
 
 def new_image(path: Path, side: int) -> zarr.Array:
-    """Without compression, so that the figures do not depend on the picture."""
+    """Without compression or a search for empty chunks, so that the figures do not depend on the picture."""
     return zarr.create_array(
-        path, shape=(side, side), chunks=(CHUNK, CHUNK), dtype="u1", compressors=None, overwrite=True
+        path,
+        shape=(side, side),
+        chunks=(CHUNK, CHUNK),
+        dtype="u1",
+        compressors=None,
+        config={"write_empty_chunks": True},
+        overwrite=True,
     )
 
 
@@ -56,18 +62,20 @@ def peak_mebibytes() -> int:
 
 
 def measure(name: str, warp: Warp, source: Path, target: Path) -> float:
-    """Time building the graph and storing its result, on new workers that have run the warp once."""
+    """Time building the graph and storing its result, on new workers that have run the warp once.
+
+    Workers have no memory limit, so that nothing is spilled to disk.
+    """
     image = da.from_zarr(source)
     to_source = pyacl.rotation_matrix((image.shape[1] / 2, image.shape[0] / 2), ANGLE)
     options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
-    with LocalCluster(**options) as cluster, Client(cluster) as client:
-        client.run(lambda: warp(da.ones((9, 9), dtype="u1"), np.eye(3)).compute(scheduler="sync"))
+    with LocalCluster(**options, memory_limit=None) as cluster, Client(cluster) as client:
+        client.run(lambda: warp(da.from_zarr(source)[:9, :9], np.eye(3)).compute(scheduler="sync"))
         start = time.perf_counter()
         warp(image, to_source).store(new_image(target, len(image)), lock=False)
         seconds = time.perf_counter() - start
         peak = max(client.run(peak_mebibytes).values())
-        spilled = sum(client.run(lambda dask_worker: len(dask_worker.data.cumulative_metrics)).values()) > 0
-    print(f"{name}: {seconds:.1f} s, at most {peak} MiB per worker, {'some' if spilled else 'nothing'} spilled to disk")
+    print(f"{name}: {seconds:.1f} s, at most {peak} MiB per worker")
     return seconds
 
 
@@ -81,6 +89,7 @@ def main() -> None:
         source, ours, theirs = [Path(folder, name + ".zarr") for name in ("source", "pyacl", "dask-image")]
         print(f"{arguments.side} x {arguments.side} uint8 in chunks of {CHUNK}, turned by {ANGLE} degrees", flush=True)
         write_noise(source, arguments.side)
+        measure("a plain copy", lambda image, _: image, source, ours)
         seconds = measure("pyacl.dask", with_pyacl, source, ours)
         if not arguments.without_peer and importlib.util.find_spec("dask_image"):
             ratio = measure("dask-image", with_dask_image, source, theirs) / seconds
