@@ -99,15 +99,15 @@ class TensorFormat:
 
     def _forward_rules(self, channels: int) -> bytes:
         sources = range(channels) if self.channels is None else self.channels
-        if self.channels is not None and max(self.channels) >= channels:
+        if not all(-channels <= source < channels for source in sources):
             raise ValueError(f"channels is {self.channels}, but src has only {channels} channels")
         mean, std = self._per_channel(len(sources))
-        return self._pack(sources, self.scale / std, -mean / std)
+        return self._pack([source % channels for source in sources], self.scale / std, -mean / std)
 
     def _inverse_rules(self, channels: int) -> bytes:
-        order = range(channels) if self.channels is None else self.channels
+        order = [c + channels if c < 0 else c for c in self.channels or range(channels)]
         if sorted(order) != list(range(channels)):
-            raise ValueError(f"channels is {order}, but only a permutation of the tensor's {channels} can be undone")
+            raise ValueError(f"channels is {self.channels}, but only a permutation of {channels} can be undone")
         if self.scale == 0:
             raise ValueError("scale is 0, but must not be for a format to be undone")
         mean, std = self._per_channel(channels)
@@ -139,9 +139,9 @@ def _read_dtype(dtype: Any) -> np.dtype[Any]:
 
 
 def _read_numbers(value: Any, name: str) -> float | tuple[float, ...]:
-    array = np.asarray(float(value) if isinstance(value, numbers.Real) else value)
-    if array.dtype.kind not in "iuf":
-        raise TypeError(f"{name} is {value!r}, but must hold real numbers")
+    array = np.asanyarray(float(value) if isinstance(value, numbers.Real) else value)
+    if array.dtype.kind not in "iuf" or hasattr(array, "mask"):
+        raise TypeError(f"{name} is {value!r}, but must hold real numbers, and no mask")
     if array.ndim > 1 or array.size == 0 or not np.isfinite(array).all():
         raise ValueError(f"{name} is {value!r}, but must be one finite number, or one per output channel")
     values = tuple(map(float, array.flat))
@@ -153,6 +153,6 @@ def _read_channels(channels: Any) -> tuple[int, ...]:
         picked = tuple(map(operator.index, channels))
     except TypeError:
         raise TypeError(f"channels is {channels!r}, but must be a sequence of integers") from None
-    if not picked or min(picked) < 0:
-        raise ValueError(f"channels is {channels!r}, but must name at least one channel, counting from 0")
+    if not picked:
+        raise ValueError(f"channels is {channels!r}, but must name at least one channel")
     return picked

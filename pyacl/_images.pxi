@@ -69,17 +69,17 @@ cdef inline cnp.dtype native_dtype(cnp.ndarray array):
 cdef cnp.ndarray as_image(src, int interpolation):
     cdef cnp.ndarray array = as_array(src, "src")
     cdef int number = cnp.PyArray_TYPE(array)
-    if interpolation != c.PYACL_NEAREST:
-        if type_of(array) > c.PYACL_F64 or cnp.PyTypeNum_ISBOOL(number):
-            raise TypeError(
-                f"src has dtype {array.descr}, but interpolation needs 8-, 16- or 32-bit integers, float16, float32 or "
-                "float64; interpolation='nearest' takes bool and every number type"
-            )
-    elif cnp.PyTypeNum_ISUSERDEF(number) and not PyDataType_REFCHK(array.descr):  # such as bfloat16
-        if not 0 < cnp.PyArray_ITEMSIZE(array) <= 32:
-            raise TypeError(f"src has dtype {array.descr}, but its items must have 1 to 32 bytes")
-    elif not (cnp.PyTypeNum_ISNUMBER(number) or cnp.PyTypeNum_ISBOOL(number)):
-        raise TypeError(f"src has dtype {array.descr}, but must hold bool or numbers")
+    # Types such as bfloat16 come from other packages.
+    cdef bint foreign = cnp.PyTypeNum_ISUSERDEF(number) and 0 < cnp.PyArray_ITEMSIZE(array) <= 32
+    cdef bint numeric = cnp.PyTypeNum_ISNUMBER(number) or cnp.PyTypeNum_ISBOOL(number)
+    if PyDataType_REFCHK(array.descr) or not (foreign or numeric):
+        found = "is None" if src is None else f"has dtype {array.descr}"
+        raise TypeError(f"src {found}, but must hold bool or numbers")
+    if interpolation != c.PYACL_NEAREST and (type_of(array) > c.PYACL_F64 or cnp.PyTypeNum_ISBOOL(number)):
+        raise TypeError(
+            f"src has dtype {array.descr}, but interpolation needs 8-, 16- or 32-bit integers, float16, float32 or "
+            "float64; interpolation='nearest' takes bool and every number type"
+        )
     if cnp.PyTypeNum_ISCOMPLEX(number) and not cnp.PyArray_ISNOTSWAPPED(array):  # its halves are swapped separately
         return array.astype(native_dtype(array))
     return array

@@ -6,7 +6,8 @@ cdef enum:
 
 @cython.final
 cdef class RemapPlan:
-    """A `remap` whose maps are prepared once, to be run on many images.
+    """RemapPlan(map_x, map_y=None, *, src_shape, relative=False, interpolation='linear', border='constant')\n--\n
+    A `remap` whose maps are prepared once, to be run on many images.
 
     Calling it gives the bytes of `remap`, for every dtype. A plan keeps no reference to the maps and takes no more
     memory than they did. It can be pickled, and shared between threads.

@@ -68,7 +68,7 @@ def from_tensor(tensor, fmt, *, dtype="uint8", out=None):
     dtype : dtype
         An integer or float type.
     out : ndarray or torch.Tensor, optional
-        Where to write the result.
+        Where to write the result. For one image it may leave out the N.
 
     Returns
     -------
@@ -95,6 +95,7 @@ def from_tensor(tensor, fmt, *, dtype="uint8", out=None):
     if wanted is None or dtype is None or type_of(wanted) == c.PYACL_OPAQUE or cnp.PyArray_ISBOOL(wanted):
         raise TypeError(f"dtype is {dtype!r}, but must be an integer type, float16, float32 or float64")
     cdef bytes rules = in_default_float_mode(fmt._rules, (like.channels, True))
-    cdef Result result = prepare_result(wanted, like, NHWC if source.ndim == 4 else HWC, False, None, out)
+    cdef bint batched = source.ndim == 4 and not (like.count == 1 and getattr(out, "ndim", 4) == 3)
+    cdef Result result = prepare_result(wanted, like, NHWC if batched else HWC, False, None, out)
     result.output.rules = <const c.pyacl_channel_rule *><const char *>rules
     return convert(source, axes, result, out)

@@ -79,7 +79,8 @@ cdef class Transform:
             if min(self.count, self.height, self.width) >= 0:
                 return 0
         raise ValueError(
-            f"map_x and map_y have shapes {shape_of(x)} and {shape_of(y)}, but must broadcast to (h, w) or (N, h, w)"
+            f"map_x and map_y have shapes {shape_of(x)} and {shape_of(y)}, but must broadcast to (h, w) or (N, h, w), "
+            "or be OpenCV's fixed-point pair: int16 (h, w, 2) with uint16 (h, w)"
         )
 
 

@@ -10,10 +10,12 @@ INLINE void move_item(uint8_t *dst, const uint8_t *src, ptrdiff_t bytes, ptrdiff
         memcpy(dst, src, (size_t)size);
     } else if (size < CACHE_LINE) {
         copy_ends(dst, src, bytes, size);
-    } else if (bytes > 1024) {
+    } else if (bytes > 8192) {
         memcpy(dst, src, (size_t)bytes);
     } else {
-        for (ptrdiff_t at = 0; at < bytes; at = next_block(at, size, bytes))
+        // Whole lines of the output, between two ends that overlap them.
+        copy_ends(dst, src, bytes, size);
+        for (ptrdiff_t at = size - (ptrdiff_t)((uintptr_t)dst % CACHE_LINE); at < bytes - size; at += size)
             memcpy(dst + at, src + at, (size_t)size);
     }
 }
@@ -25,15 +27,26 @@ INLINE void move_side(uint8_t *dst, const uint8_t *src, TileSide side, ptrdiff_t
             move_item(dst + side.dst[i], src + side.src[i], bytes, size, twice);
         return;
     }
-    for (; size <= 16 && i + 4 <= side.count; i += 4)
-        UNROLL for (ptrdiff_t k = i; k < i + 4; k++)
+    if (!twice && size <= 16 && side.src_stride == 0 && side.dst_stride == size) { // a broadcast, which vectorises
+        uint8_t item[16];
+        memcpy(item, src, (size_t)size);
+        if (size == 1)
+            memset(dst, *item, (size_t)side.count);
+        for (; size > 1 && i < side.count; i++)
+            memcpy(dst + i * size, item, (size_t)size);
+        return;
+    }
+    for (; size <= 16 && i + 4 <= side.count; i += 4, dst += 4 * side.dst_stride, src += 4 * side.src_stride) {
+        UNROLL for (ptrdiff_t k = 0; k < 4; k++)
             move_item(dst + k * side.dst_stride, src + k * side.src_stride, bytes, size, twice);
-    for (; i < side.count; i++)
-        move_item(dst + i * side.dst_stride, src + i * side.src_stride, bytes, size, twice);
+    }
+    for (; i < side.count; i++, dst += side.dst_stride, src += side.src_stride)
+        move_item(dst, src, bytes, size, twice);
 }
 
 INLINE void move_sized_items(const Tile *tile, ptrdiff_t size, bool twice) {
-    const bool across = tile->rows.count < 8 && tile->columns.count > tile->rows.count && size < CACHE_LINE;
+    const bool across =
+        tile->rows.count < 8 && tile->columns.count > tile->rows.count && tile->rows.count * size < CACHE_LINE;
     const TileSide inner = across ? tile->columns : tile->rows, outer = across ? tile->rows : tile->columns;
     const ptrdiff_t bytes = tile->item_bytes;
     for (ptrdiff_t repeat = 0; repeat < tile->repeats.count; repeat++) {

@@ -129,7 +129,12 @@ static void stream_items(const Tile *tile) {
                 const uint8_t *from = src + (rows.regular ? row * rows.src_stride : rows.src[row]);
                 uint8_t *to = dst + (rows.regular ? row * rows.dst_stride : rows.dst[row]);
                 look_ahead(tile, bytes);
-                for (ptrdiff_t at = 0; at < bytes; at += QUAD_BYTES)
+                ptrdiff_t at = 0;
+                for (; at < bytes && (uintptr_t)(to + at) % VECTOR_BYTES; at += QUAD_BYTES)
+                    stream_quad(to + at, from + at);
+                for (; at + VECTOR_BYTES <= bytes; at += VECTOR_BYTES)
+                    vi_stream(to + at, vi_load(from + at));
+                for (; at < bytes; at += QUAD_BYTES)
                     stream_quad(to + at, from + at);
             }
         }

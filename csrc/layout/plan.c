@@ -2,9 +2,12 @@
 #include "runtime/dispatch.h"
 
 enum {
-    LONGEST_ITEM = 16 << 10,     // a longer unmoved run stays an axis, so that threads can share it
-    SMALL_COPY_BYTES = 32 << 10, // fits L1, and is worth no planning beyond a mover
-    CACHED_BYTES = 512 << 10,    // source and output fit L2
+    LONGEST_ITEM = 16 << 10,                   // a longer unmoved run stays an axis, so that threads can share it
+    SMALL_COPY_BYTES = 32 << 10,               // fits L1, and is worth no planning beyond a mover
+    STREAMED_BYTES = 8 << 20,                  // with its source, more than one core can count on in L3
+    LONGEST_BLOCK = MAX_SIDE - 4 * CACHE_LINE, // leaves a side room for its lead and its remainder
+    DIRECTLY_STREAMED_BYTES = 5 << 20,
+    TINY_COPY_ITEMS = 128, // moved in less time than planning would take
 };
 
 // The axes that no group has taken yet, ordered by output stride.
@@ -129,7 +132,9 @@ static ptrdiff_t tile_bytes(const Walk *walk) {
 
 // ---- Movers, from the most particular to the most general
 
-static bool beyond_cache(const Planner *p) { return !p->nested && p->walk.kernels->stream && p->bytes >= (8 << 20); }
+static bool beyond_cache(const Planner *p) {
+    return !p->nested && p->walk.kernels->stream && p->bytes >= STREAMED_BYTES;
+}
 
 static bool plan_runs(Planner *p) {
     Walk *walk = &p->walk;
@@ -196,6 +201,12 @@ static void group_for_transpose(Planner *p) {
     }
 }
 
+// Whether each column follows the last in the output, and is short enough to be whole in a tile.
+static bool has_packed_columns(const Walk *walk) {
+    return walk->columns.rank == 1 && walk->columns.axes->dst_stride == walk->rows.length * walk->item_bytes &&
+           walk->rows.length <= min_of(LONGEST_BLOCK, 2048 / walk->item_bytes);
+}
+
 static void size_transposed_tile(Planner *p, bool by_lines) {
     Walk *walk = &p->walk;
     const ptrdiff_t item = walk->item_bytes, line = CACHE_LINE / (item % 3 ? item : item / 3 * 4);
@@ -203,32 +214,39 @@ static void size_transposed_tile(Planner *p, bool by_lines) {
         walk->rows.block = walk->rows.length, walk->columns.block = walk->columns.length;
         return;
     }
-    const bool shared = columns_share_alignment(p, true);
-    if (beyond_cache(p))
-        walk->output = by_lines && shared && walk->rows.length * item >= 2048 ? STREAMED : STAGED;
+    const bool shared = columns_share_alignment(p, true), packed = has_packed_columns(walk);
+    // Streaming whole lines straight from registers costs nothing, so it begins earlier than staging.
+    if (by_lines && shared && (packed || walk->rows.length * item >= 1024) && !p->nested &&
+        p->bytes >= DIRECTLY_STREAMED_BYTES)
+        walk->output = STREAMED;
+    else if (beyond_cache(p))
+        walk->output = STAGED;
     walk->looks_ahead = walk->output != CACHED;
-    walk->aligns = shared && walk->output != STAGED && walk->rows.length >= 4 * line;
+    walk->aligns = shared && walk->output != STAGED && (packed || walk->rows.length >= 4 * line);
     if (shared)
         walk->rows.lead = items_to_boundary(walk->dst, item, CACHE_LINE);
     else if (walk->output == STAGED)
         walk->extra_rows = ceil_div(CACHE_LINE, item);
     if (by_lines)
         walk->columns.lead = items_to_boundary(walk->src, item, CACHE_LINE);
-    // A tile is several lines long on both sides. Where one side is short, the other makes up for it.
-    const ptrdiff_t longest = MAX_SIDE - 4 * CACHE_LINE;
-    ptrdiff_t rows = min_of((walk->extra_rows ? 16 : 8) * line, longest), tile_items = 32768 / item;
+    // Memory likes long runs on both sides. Within the caches, a few long source rows are what prefetchers follow.
+    // Where one side is short, the other makes up for it.
+    const ptrdiff_t row_lines = walk->output != CACHED || by_lines ? 16 : item % 3 ? 4 : 1;
+    ptrdiff_t rows = min_of(row_lines * line, LONGEST_BLOCK),
+              tile_items = (row_lines == 16 ? 32 << 10 : 96 << 10) / item;
     walk->stage_source = !p->nested && p->bytes >= (2 << 20) &&
                          walk->rows.axes->src_stride % (item <= 2 ? 2048 : 32768) == 0 && walk->rows.length >= 32 &&
                          walk->columns.length * item >= 256;
     if (walk->stage_source) {
-        tile_items = rows * min_of(12 * line, longest);
+        tile_items = rows * min_of(12 * line, LONGEST_BLOCK);
         walk->looks_ahead = false, walk->columns.lead = 0;
-    } else if (walk->rows.length <= 2 * rows && walk->rows.length <= longest) {
+    } else if (walk->rows.length <= 2 * rows && walk->rows.length <= LONGEST_BLOCK) {
         rows = walk->rows.length;
     }
-    const ptrdiff_t columns = clamp(tile_items / min_of(rows, walk->rows.length) / line * line, line, longest);
+    const ptrdiff_t columns = clamp(tile_items / min_of(rows, walk->rows.length) / line * line,
+                                    (walk->output == CACHED ? 1 : 4) * line, LONGEST_BLOCK);
     if (walk->columns.length < columns && rows < walk->rows.length && !walk->stage_source)
-        rows = clamp(tile_items / walk->columns.length / line * line, rows, longest);
+        rows = clamp(tile_items / walk->columns.length / line * line, rows, LONGEST_BLOCK);
     cut(&walk->rows, rows, min_of(line + 4, rows));
     cut(&walk->columns, columns, columns > line ? line + 4 : line);
 }
@@ -240,16 +258,18 @@ static bool plan_transpose(Planner *p, const LayoutKernels *kernels, bool allow_
     const ptrdiff_t item = walk->item_bytes, vector = kernels->vector_bytes;
     const ptrdiff_t down = walk->rows.length * item, across = walk->columns.length * item;
     const bool tall = down >= vector && across >= QUAD_BYTES;
-    const bool wide = across >= vector && down >= QUAD_BYTES && item % 3;
+    const bool tall_at_half = vector > 32 && down >= vector / 2; // the next set down takes it with fewer stores
+    const bool wide = across >= vector && down >= QUAD_BYTES && item % 3 && !tall_at_half;
     const bool few_columns = down >= vector + 4 * item && walk->rows.rank == 1 && across >= 5 && item % 3 &&
                              walk->rows.axes->src_stride >= across;
     const bool few_rows = across >= vector + 4 * item && walk->columns.rank == 1 && down >= 5 && item % 3 &&
                           walk->columns.axes->dst_stride == down;
     if (!tall && !wide && !(allow_short_side && (few_columns || few_rows)))
         return false;
-    // Squares pay where a line must be visited once. Otherwise they must be aligned, and a side must hold several.
-    const bool lines_pay = beyond_cache(p) || walk->rows.axes->src_stride % 512 == 0 ||
-                           (columns_share_alignment(p, true) && (item > 1 || down >= 512));
+    // Squares pay where a line must be visited once: to stream it, or because rows share a few cache sets.
+    const bool lines_pay = beyond_cache(p) || (walk->rows.axes->src_stride % 512 == 0 && p->bytes > SMALL_COPY_BYTES) ||
+                           (columns_share_alignment(p, true) &&
+                            (p->bytes >= DIRECTLY_STREAMED_BYTES || (item > 1 && has_packed_columns(walk))));
     const bool by_lines = min_of(down, across) >= CACHE_LINE && item % 3 && lines_pay;
     size_transposed_tile(p, by_lines);
     repeat(p, by_lines ? kernels->transpose_lines : kernels->transpose, tile_bytes(walk),
@@ -260,7 +280,9 @@ static bool plan_transpose(Planner *p, const LayoutKernels *kernels, bool allow_
 static bool plan_picks(Planner *p, int max_picks) {
     PickProgram *program = &p->program;
     Walk *walk = &p->walk;
-    if (p->bytes < 2048) // compiling would take longer than moving item by item
+    // Compiling a pick takes about as long as moving 2000 items one by one.
+    max_picks = (int)min_of(max_picks, p->bytes / walk->item_bytes / 2000);
+    if (max_picks == 0)
         return false;
     const int inner = compile_picks(program, p->axes.axes, p->axes.rank, walk->item_bytes, max_picks, walk->kernels);
     if (inner < 0)
@@ -311,33 +333,54 @@ static bool streams_by_quad(const Planner *p) {
            p->walk.rows.length * p->walk.item_bytes >= 1024;
 }
 
+// Long items stream best in long runs, which may span axes. For short ones a table costs as much as moving them, so
+// a side spans axes only while it stays within one tile and its table never changes.
+static bool may_join(const Planner *p, const AxisGroup *group, int axis, ptrdiff_t block) {
+    if (p->walk.item_bytes >= CACHE_LINE / 2)
+        return group->length < block;
+    return group->length < 16 && group->length * p->axes.axes[axis].length <= 128;
+}
+
 static void plan_items(Planner *p) {
     Walk *walk = &p->walk;
     const ptrdiff_t item = walk->item_bytes;
-    const ptrdiff_t row_block = clamp(2048 / item, 4, 64), column_block = clamp(1024 / item, 2, 64);
+    ptrdiff_t row_block = clamp(2048 / item, 4, 128), column_block = clamp(1024 / item, 2, 64);
     clear_groups(p);
     const int nearest = nearest_free_axis(p, false);
     take(p, &walk->rows, 0);
-    if (nearest == 0 && walk->rows.length >= 16) { // nothing is transposed
-        cut(&walk->rows, max_of((32 << 10) / item, 1), 1);
-    } else {
-        if (nearest != 0)
-            take(p, &walk->columns, nearest);
-        for (int i = 1; i < p->axes.rank && !p->taken[i] && walk->rows.length < row_block; i++)
-            if (p->axes.axes[i].length <= MAX_SIDE / walk->rows.length || item >= QUAD_BYTES)
-                take(p, &walk->rows, i);
-            else
-                break;
-        for (int axis; walk->columns.length < column_block && (axis = nearest_free_axis(p, false)) >= 0;)
-            take(p, &walk->columns, axis);
-        cut(&walk->rows,
-            walk->rows.length <= MAX_SIDE && item < QUAD_BYTES && walk->rows.rank > 1 ? MAX_SIDE : row_block, 1);
-        cut(&walk->columns, walk->rows.length < 16 && item < QUAD_BYTES ? 512 : column_block, 1);
-        bool contiguous_rows = walk->columns.rank > 0;
-        for (ptrdiff_t i = 0, run = item; i < walk->columns.rank; run *= walk->columns.axes[i++].length)
-            contiguous_rows &= walk->columns.axes[i].src_stride == run;
-        walk->looks_ahead = contiguous_rows && p->bytes >= (16 << 20);
+    const bool transposed = nearest != 0 && p->axes.axes[nearest].src_stride != 0;
+    // With only a few rows the mover runs along the columns, which must then be near in the output too.
+    const bool few_rows =
+        walk->rows.length * item < QUAD_BYTES && p->axes.rank > 1 && p->axes.axes[1].length > 128 / walk->rows.length;
+    if (transposed || few_rows)
+        take(p, &walk->columns, few_rows ? 1 : nearest);
+    for (int i = 1; i < p->axes.rank && !p->taken[i] && may_join(p, &walk->rows, i, row_block); i++)
+        take(p, &walk->rows, i);
+    for (int i; (i = nearest_free_axis(p, false)) >= 0 &&
+                (!walk->columns.rank || may_join(p, &walk->columns, i, column_block));)
+        take(p, &walk->columns, i);
+    if (item < CACHE_LINE / 2) { // where one side is short, or nothing is transposed, the other is long
+        const ptrdiff_t stride = max_of(magnitude(walk->rows.axes->src_stride), item);
+        if (!transposed || p->bytes <= SMALL_COPY_BYTES || stride <= CACHE_LINE)
+            row_block = max_of((16 << 10) / min_of(stride, CACHE_LINE), 128);
+        else if (stride % 512 == 0) // such rows share a few cache sets
+            row_block = 32;
+        column_block = walk->rows.length < 16
+                           ? 512
+                           : clamp(4096 / min_of(walk->rows.length, row_block), transposed ? column_block : 1, 512);
+        if (walk->columns.rank > 1)
+            column_block = walk->columns.length;
+        if (walk->rows.rank > 1)
+            row_block = walk->rows.length;
     }
+    if (walk->columns.length * item <= 4096)
+        column_block = max_of(column_block, min_of(walk->columns.length, 512));
+    cut(&walk->rows, row_block, 1);
+    cut(&walk->columns, column_block, 1);
+    bool contiguous_rows = transposed;
+    for (ptrdiff_t i = 0, run = item; i < walk->columns.rank; run *= walk->columns.axes[i++].length)
+        contiguous_rows &= walk->columns.axes[i].src_stride == run;
+    walk->looks_ahead = contiguous_rows && beyond_cache(p) && row_block <= MAX_SIDE;
     walk->output = streams_by_quad(p) ? STREAMED : CACHED;
     repeat(p, walk->output == STREAMED ? walk->kernels->stream_items : walk->kernels->items, tile_bytes(walk), 8 << 10);
 }
@@ -356,7 +399,26 @@ static void plan_copy(Planner *p, const Kernels *kernels, const void *src, void 
         plan_items(p);
 }
 
+static void copy_tiny(const uint8_t *src, uint8_t *dst, ptrdiff_t item_bytes, const pyacl_axis *axes, int last) {
+    const pyacl_axis axis = axes[last];
+#define COPY_AXIS(bytes)                                                                                               \
+    for (ptrdiff_t i = 0; i < axis.length; i++)                                                                        \
+    memcpy(dst + i * axis.dst_stride, src + i * axis.src_stride, (size_t)bytes)
+    if (last == 0)
+        SWITCH_PIXEL_BYTES(item_bytes, COPY_AXIS)
+    else
+        for (ptrdiff_t i = 0; i < axis.length; i++)
+            copy_tiny(src + i * axis.src_stride, dst + i * axis.dst_stride, item_bytes, axes, last - 1);
+}
+
 bool pyacl_copy(const void *src, void *dst, ptrdiff_t item_bytes, pyacl_axis *axes, int rank) {
+    ptrdiff_t items = 1;
+    for (int i = 0; i < rank; i++)
+        items *= axes[i].length;
+    if (rank && items <= TINY_COPY_ITEMS && item_bytes <= QUAD_BYTES) {
+        copy_tiny(src, dst, item_bytes, axes, rank - 1);
+        return true;
+    }
     Planner p;
     p.nested = false;
     plan_copy(&p, active_kernels(), src, dst, item_bytes, axes, rank);

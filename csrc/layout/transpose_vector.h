@@ -23,12 +23,14 @@ INLINE void transpose_tail(const Tile *tile, const uint8_t *src, uint8_t *dst, p
 
 // Loads a quad from each of a vector's worth of rows, and stores whole vectors. Needs that many rows.
 // With less than a quad of columns it reads on into the rows below, which must follow at a constant stride.
-INLINE void transpose_tall(const Tile *tile, const uint8_t *src, uint8_t *dst, int width, bool few_columns) {
+INLINE void transpose_tall(const Tile *tile, const uint8_t *src, uint8_t *dst, int width, bool few_columns,
+                           bool regular) {
     static const uint8_t widen[2][16] = {{BYTES16(WIDEN, 0, 3, 0)}, {BYTES16(WIDEN, 0, 6, 0)}};
     static const uint8_t narrow[2][16] = {{BYTES16(NARROW, 0, 3, 0)}, {BYTES16(NARROW, 0, 6, 0)}};
     const int wide = width % 3 ? width : width / 3 * 4, n = 16 / wide, step = n * QUADS;
     const ptrdiff_t rows = tile->rows.count - (few_columns ? SHORT_SIDE_TAIL : 0), columns = tile->columns.count;
-    const ptrdiff_t *row_offsets = tile->rows.src, *column_offsets = tile->columns.dst;
+    const ptrdiff_t *row_offsets = tile->rows.src, *column_offsets = tile->columns.dst, stride = tile->rows.src_stride;
+    const bool looks_ahead = tile->lookahead;
     for (ptrdiff_t column = 0; column < columns; column = next_block(column, n, columns)) {
         // A widening load has four spare bytes. Near the end of a row it begins early, so as to stay inside.
         const int skip = wide == width ? 0 : (int)max_of(16 - (columns - column) * width, 0);
@@ -37,11 +39,16 @@ INLINE void transpose_tall(const Tile *tile, const uint8_t *src, uint8_t *dst, i
         uint8_t *to[16];
         UNROLL for (int i = 0; i < n; i++) to[i] = dst + column_offsets[few_columns && i >= columns ? 0 : column + i];
         for (ptrdiff_t row = 0; row < rows; row = next_block(row, step, rows)) {
-            look_ahead(tile, n * VECTOR_BYTES);
+            if (looks_ahead)
+                look_ahead(tile, n * VECTOR_BYTES);
             vi v[16];
+            const uint8_t *first = regular ? from + row * stride : from;
             UNROLL for (int i = 0; i < n; i++) {
                 const uint8_t *quads[QUADS];
-                UNROLL for (int q = 0; q < QUADS; q++) quads[q] = from + row_offsets[row + q * n + i];
+                UNROLL for (int q = 0; q < QUADS; q++) quads[q] =
+                    regular ? first + q * n * stride : from + row_offsets[row + q * n + i];
+                if (regular && i + 1 < n)
+                    first = unforeseen(first + stride);
                 v[i] = wide == width ? vi_load_quads(quads) : vi_shuffle(vi_load_quads(quads), widening);
             }
             zip_quads(v, n, wide);
@@ -127,25 +134,46 @@ INLINE void transpose_square(const uint8_t *src, const ptrdiff_t *row_offsets, u
     }
 }
 
-// Needs a line of items on both sides. A streamed tile's columns all begin at the same place in a line.
+// Where packed columns begin within a line, the last items of one share a line with the first of the next. Those
+// lines are a square of their own, whose later rows are the first rows again, one column further on.
+INLINE void wrap_rows(const Tile *tile, const uint8_t *src, uint8_t *dst, ptrdiff_t lead, int width,
+                      ptrdiff_t *offsets) {
+    const ptrdiff_t step = CACHE_LINE / width, tail = tile->rows.count - step + lead, last = tile->columns.count - 1;
+    for (ptrdiff_t i = 0; i < lead; i++) {
+        offsets[step - lead + i] = tile->rows.src[i] + width;
+        memcpy(dst + tile->columns.dst[0] + i * width, src + tile->rows.src[i], (size_t)width);
+    }
+    for (ptrdiff_t i = 0; i < step - lead; i++) {
+        offsets[i] = tile->rows.src[tail + i];
+        memcpy(dst + tile->columns.dst[last] + (tail + i) * width, src + offsets[i] + last * width, (size_t)width);
+    }
+}
+
+// Needs a line of items on both sides.
 INLINE void transpose_lines_of(const Tile *tile, int width) {
     const ptrdiff_t step = CACHE_LINE / width, rows = tile->rows.count, columns = tile->columns.count;
     for (ptrdiff_t repeat = 0; repeat < tile->repeats.count; repeat++) {
         const uint8_t *src = tile->src + tile->repeats.src[repeat] + tile->columns.src[0];
         uint8_t *dst = tile->dst + tile->repeats.dst[repeat] + tile->rows.dst[0];
-        const ptrdiff_t lead =
-            tile->aligns ? (ptrdiff_t)(-(uintptr_t)(dst + tile->columns.dst[0]) % CACHE_LINE) / width : 0;
+        const ptrdiff_t lead = tile->aligns ? items_to_boundary(dst + tile->columns.dst[0], width, CACHE_LINE) : 0;
+        const bool wraps = lead && columns > step && tile->columns.regular && tile->columns.dst_stride == rows * width;
+        const ptrdiff_t last_row = rows - step + (wraps ? lead : 0);
+        ptrdiff_t wrapped[CACHE_LINE];
+        if (wraps)
+            wrap_rows(tile, src, dst, lead, width, wrapped);
         for (ptrdiff_t column = 0; column < columns; column = next_block(column, step, columns)) {
-            for (ptrdiff_t row = 0;; row = min_of(row == 0 && lead ? lead : row + step, rows - step)) {
+            for (ptrdiff_t row = wraps ? lead : 0;; row = min_of(row == 0 && lead ? lead : row + step, last_row)) {
+                const bool wrapping = wraps && row == last_row;
+                const ptrdiff_t *offsets = wrapping ? wrapped : tile->rows.src + row,
+                                first = min_of(column, columns - step - wrapping);
                 look_ahead(tile, step * CACHE_LINE);
-                const uint8_t *from = src + column * width;
                 if (tile->stream && (row - lead) % step == 0)
-                    transpose_square(from, tile->rows.src + row, dst + row * width, tile->columns.dst + column, width,
+                    transpose_square(src + first * width, offsets, dst + row * width, tile->columns.dst + first, width,
                                      true);
                 else
-                    transpose_square(from, tile->rows.src + row, dst + row * width, tile->columns.dst + column, width,
+                    transpose_square(src + first * width, offsets, dst + row * width, tile->columns.dst + first, width,
                                      false);
-                if (row == rows - step)
+                if (row == last_row)
                     break;
             }
         }
@@ -167,9 +195,10 @@ INLINE void transpose_width(const Tile *tile, int width) {
         const uint8_t *src = tile->src + tile->repeats.src[repeat] + tile->columns.src[0];
         uint8_t *dst = tile->dst + tile->repeats.dst[repeat] + tile->rows.dst[0];
         if (width % 3 == 0 || (down >= VECTOR_BYTES && across >= QUAD_BYTES))
-            transpose_tall(tile, src, dst, width, false);
+            tile->rows.regular ? transpose_tall(tile, src, dst, width, false, true)
+                               : transpose_tall(tile, src, dst, width, false, false);
         else if (across < QUAD_BYTES)
-            transpose_tall(tile, src, dst, width, true);
+            transpose_tall(tile, src, dst, width, true, true);
         else if (down < QUAD_BYTES)
             transpose_wide(tile, src, dst, width, true);
         else

@@ -20,14 +20,12 @@
 #define UNROLL _Pragma("GCC unroll 16")
 #define NO_UNROLL _Pragma("GCC unroll 1")
 #define PREFETCH(address) __builtin_prefetch((const void *)(address))
-#define PREFETCH_FAR(address) __builtin_prefetch((const void *)(address), 0, 2) // no nearer than L2
 #else
 #define INLINE static __forceinline
 #define NOINLINE __declspec(noinline)
 #define UNROLL
 #define NO_UNROLL
 #define PREFETCH(address) _mm_prefetch((const char *)(address), _MM_HINT_T0)
-#define PREFETCH_FAR(address) _mm_prefetch((const char *)(address), _MM_HINT_T1)
 #endif
 
 enum { CACHE_LINE = 64 };
@@ -42,6 +40,14 @@ INLINE int64_t round_up(int64_t value, int64_t step) { return ceil_div(value, st
 
 // The first line boundary in a block that has CACHE_LINE bytes to spare.
 INLINE void *line_aligned(void *block) { return (uint8_t *)block + (-(uintptr_t)block & (CACHE_LINE - 1)); }
+
+// Keeps a compiler from turning one walking pointer into many, which it would then have to spill.
+INLINE const uint8_t *unforeseen(const uint8_t *pointer) {
+#if defined(__GNUC__) || defined(__clang__)
+    __asm__("" : "+r"(pointer));
+#endif
+    return pointer;
+}
 
 // Steps through [0, length) in blocks, where the last block moves back to end at `length`. Needs block <= length.
 // Returns `length` after the last block.

@@ -22,7 +22,7 @@ INLINE void advance_lookahead(Lookahead *ahead, ptrdiff_t bytes) {
             if (++ahead->j == ahead->inner_count)
                 ahead->j = 0, ahead->i++;
         }
-        PREFETCH_FAR(at);
+        PREFETCH(at);
     }
     ahead->at = at, ahead->end = end;
 }

@@ -129,8 +129,7 @@ INLINE void vi_store16_as_u8(uint8_t *p, vi v) { store_half_vector(p, _mm512_cvt
 
 INLINE void vi_store_12_per_quad(uint8_t *p, vi v) {
     vi packed = _mm512_permutexvar_epi32(_mm512_setr_epi32(0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14, 0, 0, 0, 0), v);
-    store_half_vector(p, _mm512_castsi512_si256(packed));
-    vi_store_quad(p + 32, packed, 2);
+    _mm512_mask_storeu_epi32(p, 0x0FFF, packed);
 }
 
 INLINE unsigned vf_nan_bits(vf v) { return _mm512_cmp_ps_mask(v, v, _CMP_UNORD_Q); }

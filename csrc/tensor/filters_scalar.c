@@ -33,8 +33,7 @@ INLINE double add_change(double change, double weight, double tap, double first,
 }
 
 INLINE void floats_down_as(RowBatch batch, const uint8_t *first_row, const double *weights, pyacl_type type,
-                           ptrdiff_t start) {
-    const bool single = is_single(type);
+                           ptrdiff_t start, bool single) {
     const pyacl_type sum_type = single ? PYACL_F32 : PYACL_F64;
     for (ptrdiff_t i = start; i < batch.values; i++) {
         uint8_t *sum = (uint8_t *)batch.sums + i * type_bytes(sum_type);
@@ -49,7 +48,9 @@ INLINE void floats_down_as(RowBatch batch, const uint8_t *first_row, const doubl
 
 void floats_down_from(const RowBatch *batch, const uint8_t *first_row, const double *weights, pyacl_type type,
                       ptrdiff_t start) {
-#define DOWN(constant) floats_down_as(*batch, first_row, weights, constant, start)
+#define DOWN(constant)                                                                                                 \
+    is_single(constant) && batch->single ? floats_down_as(*batch, first_row, weights, constant, start, true)           \
+                                         : floats_down_as(*batch, first_row, weights, constant, start, false)
     SWITCH_TYPES(type, DOWN)
 }
 

@@ -110,7 +110,8 @@ static void floats_down(const RowBatch *batch, const uint8_t *first_row, const d
 #define DOWN(constant)                                                                                                 \
     done = floats_down_as(*batch, first_row, singles, constant,                                                        \
                           floats_down_as(*batch, first_row, singles, constant, 0, 4), 1)
-    SWITCH_SINGLE_TYPES(type, DOWN, (void)0)
+    if (batch->single)
+        SWITCH_SINGLE_TYPES(type, DOWN, (void)0)
     floats_down_from(batch, first_row, weights, type, done);
 }
 

@@ -11,6 +11,7 @@ enum {
     BAND_ROWS = 8,
     ROWS_TOGETHER = 4,      // that the horizontal kernel takes at once
     RING_BYTES = 256 << 10, // a filter taller than this has its rows computed again for each output row
+    MOST_SINGLE_TAPS = 256, // a float32 sum of thousands drifts by whole levels of uint16
     RESIZE_CHANNELS = 4,    // per pass
 };
 
@@ -23,6 +24,7 @@ typedef struct {
     ResizeAxis x, y;
     ColumnFilter columns;
     int weight_bits, extra_bits; // of uint8's vertical weights, and of the rows that they weigh
+    bool single;                 // other types are summed in float32, else in float64
     ptrdiff_t bands, ring_rows;
     ptrdiff_t source_pitch, row_pitch, sums_bytes; // the sizes of a thread's buffers
     atomic_bool *out_of_memory;
@@ -114,8 +116,8 @@ static void resize_bytes(const Rows *rows, const TapRange *range) {
             taps[i] = ring_row(rows, range->first + done + i),
             fixed[i] = round_weight(&rounder, weights[i], job->weight_bits);
         taps[count] = ring_row(rows, range->first + done), fixed[count] = 0;
-        const RowBatch batch = {taps,      count + count % 2, row_values(job), done == 0, done + count == range->count,
-                                rows->sums};
+        const RowBatch batch = {
+            taps, count + count % 2, row_values(job), done == 0, done + count == range->count, rows->sums, false};
         job->kernels->tensor.bytes_down(&batch, fixed, job->weight_bits + job->extra_bits, rows->results);
     }
     if (job->source.type == PYACL_I8)
@@ -148,7 +150,7 @@ static double resize_carefully(const Rows *rows, const TapRange *down, ptrdiff_t
 static void resize_floats(const Rows *rows, const TapRange *range) {
     const Job *job = rows->job;
     const TensorKernels *kernels = &job->kernels->tensor;
-    const pyacl_type type = job->source.type, sum_type = is_single(type) ? PYACL_F32 : PYACL_F64;
+    const pyacl_type type = job->source.type, sum_type = job->single ? PYACL_F32 : PYACL_F64;
     const uint8_t *first_row = source_row(rows, range->first, 0, 0);
     const ptrdiff_t most = first_row == rows->staged ? ROWS_TOGETHER - 1 : 16, size = type_bytes(sum_type);
     for (ptrdiff_t done = 1; done == 1 || done < range->count; done += most) {
@@ -159,8 +161,8 @@ static void resize_floats(const Rows *rows, const TapRange *range) {
             taps[i] = source_row(rows, range->first + done + i, 0, 1 + i);
         tap_weights(&job->y, range, done, count, weights);
         const RowBatch batch = {
-            taps,      count, job->columns.count * job->passes.channels, done == 1, done + count == range->count,
-            rows->sums};
+            taps,       count,      job->columns.count * job->passes.channels, done == 1, done + count == range->count,
+            rows->sums, job->single};
         kernels->floats_down(&batch, first_row, weights, type);
     }
     uint8_t *filtered = type == sum_type ? rows->results : rows->filtered;
@@ -174,7 +176,7 @@ static void resize_floats(const Rows *rows, const TapRange *range) {
             &(Conversion){filtered, rows->results, values, 1, 0, 0, size, sum_type, type, 1, -0.0f, false, true});
     else if (type != sum_type)
         for (ptrdiff_t i = 0; i < values; i++)
-            store_number(rows->results + i * 4, type, load_number(filtered + i * size, sum_type));
+            store_number(rows->results + i * type_bytes(type), type, load_number(filtered + i * size, sum_type));
 }
 
 // ---- Rows of output
@@ -271,7 +273,7 @@ static void resize_bands(const void *argument, ptrdiff_t begin, ptrdiff_t end, v
 
 static void size_buffers(Job *job) {
     const bool bytes = filters_bytes(job), nearest = job->x.interpolation == PYACL_NEAREST;
-    const ptrdiff_t widest = nearest ? job->source.item_bytes : bytes ? 2 : is_single(job->source.type) ? 4 : 8;
+    const ptrdiff_t widest = nearest ? job->source.item_bytes : bytes ? 2 : job->single ? 4 : 8;
     const ptrdiff_t slack = job->columns.padding_bytes + FILTER_SLACK, channels = job->passes.channels;
     job->source_pitch = round_up(job->columns.count * pixel_bytes(job) + slack, CACHE_LINE);
     job->row_pitch = round_up(job->output.images.width * channels * widest + FILTER_SLACK, CACHE_LINE);
@@ -292,8 +294,9 @@ static NOINLINE bool plan_resize(Job *job) {
     const bool rounds_between = call->antialias && call->interpolation != PYACL_AREA;
     job->weight_bits = weight_bits(&job->y, rounds_between ? 22 : 18);
     job->extra_bits = rounds_between ? 0 : (int)min_of(6, 22 - job->weight_bits);
+    job->single = is_single(job->source.type) && max_of(job->x.most_taps, job->y.most_taps) <= MOST_SINGLE_TAPS;
     const pyacl_images pass = channels_of(job->source, 0, job->passes.channels);
-    return build_column_filter(&job->columns, &job->x, &pass, job->extra_bits, &job->kernels->tensor);
+    return build_column_filter(&job->columns, &job->x, &pass, job->extra_bits, job->single, &job->kernels->tensor);
 }
 
 bool pyacl_resize(const pyacl_resizing *call) {

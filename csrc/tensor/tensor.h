@@ -44,6 +44,7 @@ typedef struct {
     ptrdiff_t values;
     bool first, last;
     void *sums;
+    bool single; // for floats_down: the sums are float32, else float64
 } RowBatch;
 
 typedef struct {

@@ -196,7 +196,7 @@ static bool build_nearest(ColumnFilter *filter, const ResizeAxis *axis, ptrdiff_
 }
 
 bool build_column_filter(ColumnFilter *filter, const ResizeAxis *axis, const pyacl_images *pass, int extra_bits,
-                         const TensorKernels *kernels) {
+                         bool single, const TensorKernels *kernels) {
     *filter = (ColumnFilter){.first = PTRDIFF_MAX};
     if (axis->interpolation == PYACL_NEAREST)
         return build_nearest(filter, axis, pass->channels * pass->item_bytes);
@@ -211,10 +211,9 @@ bool build_column_filter(ColumnFilter *filter, const ResizeAxis *axis, const pya
             filter->first = min_of(filter->first, ranges[i].first);
         }
         filter->count = end - filter->first;
-        built =
-            pass->type <= PYACL_I8
-                ? build_byte_filter(filter, axis, ranges, taps, weights, (int)pass->channels, extra_bits, kernels)
-                : build_float_filter(filter, axis, ranges, taps, weights, (int)pass->channels, is_single(pass->type));
+        built = pass->type <= PYACL_I8
+                    ? build_byte_filter(filter, axis, ranges, taps, weights, (int)pass->channels, extra_bits, kernels)
+                    : build_float_filter(filter, axis, ranges, taps, weights, (int)pass->channels, single);
     }
     free(ranges), free(weights);
     return built;

@@ -51,7 +51,8 @@ typedef struct {
     void *memory[2];
 } ColumnFilter;
 
-// `extra_bits` are kept in the results of a uint8 filter. Returns false if memory runs out.
+// `extra_bits` are kept in the results of an 8-bit filter; any other is in float32 if `single`, else in float64.
+// Returns false if memory runs out.
 bool build_column_filter(ColumnFilter *filter, const ResizeAxis *axis, const pyacl_images *pass, int extra_bits,
-                         const TensorKernels *kernels);
+                         bool single, const TensorKernels *kernels);
 void free_column_filter(ColumnFilter *filter);
