@@ -173,6 +173,9 @@ class TestOptions:
     def test_dtypes_that_are_no_numbers(self, call, dtype):
         assert_refused(TypeError, "src dtype", call, np.zeros(SRC_SHAPE, dtype), interpolation="nearest")
 
+    def test_none_is_not_sent_to_another_interpolation(self, call):
+        assert_refused(TypeError, "src numbers", call, None)
+
     def test_to_must_be_a_format(self, call):
         assert_refused(TypeError, "to TensorFormat", call, IMAGE, to="NCHW")
 

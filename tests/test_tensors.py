@@ -57,7 +57,7 @@ class TestFormat:
             *[("layout", value) for value in ("HW", "nchw", None)],
             *[("dtype", value) for value in ("float64", "int16", "no such", ">f4", None)],
             *[("scale", value) for value in (np.nan, np.inf, "1", None)],
-            *[("mean", value) for value in (np.nan, (), [[1, 2]], "1")],
+            *[("mean", value) for value in (np.nan, (), [[1, 2]], "1", np.ma.array([1, 2], mask=[0, 1]))],
             *[("std", value) for value in (0, -0.0, (1, 0, 1), np.nan)],
             *[("channels", value) for value in ((), (0.5,), "rgb")],
         ],
@@ -97,7 +97,16 @@ class TestToTensor:
     @each_dtype
     @pytest.mark.parametrize(
         ("count", "channels"),
-        [(3, (2, 1, 0)), (4, (2, 1, 0)), (1, (0, 0, 0)), (3, (1,)), (4, (3, 0, 1, 2)), (9, (8, 2)), (2, (0, 1) * 9)],
+        [
+            (3, (2, 1, 0)),
+            (4, (2, 1, 0)),
+            (1, (0, 0, 0)),
+            (3, (1,)),
+            (4, (-2, -4)),
+            (4, (3, 0, 1, 2)),
+            (9, (8, 2)),
+            (2, (0, 1) * 9),
+        ],
         ids=str,
     )
     def test_channels_pick_and_order(self, dtype, count, channels):
@@ -168,7 +177,7 @@ class TestToTensor:
 class TestFromTensor:
     @pytest.mark.parametrize("layout", TENSOR_LAYOUTS)
     @pytest.mark.parametrize("dtype", ["float32", "float16"])
-    @pytest.mark.parametrize("channels", [None, (2, 1, 0), (1, 2, 0)], ids=str)
+    @pytest.mark.parametrize("channels", [None, (2, 1, 0), (1, -1, 0)], ids=str)
     def test_undoes_the_format(self, layout, dtype, channels):
         image = np.arange(256 * 3).astype(np.uint8).reshape(2, 128, 3)
         fmt = TensorFormat(layout, dtype, **IMAGENET, channels=channels)
