@@ -43,12 +43,19 @@ def test_snippets(page):
         at_its_line = "\n" * text.count("\n", 0, snippet.start(1)) + snippet[1]
         try:
             exec(compile(at_its_line, page, "exec"), names)  # noqa: S102
-        except ModuleNotFoundError as error:
+        except ImportError as error:
             if not OPTIONAL.match(error.name or ""):
                 raise
             missing.append(error.name)
+        except ValueError as error:
+            if "no OpenCL platform" not in str(error):
+                raise
+            missing.append("an OpenCL platform")
+        except NameError:
+            if not missing:  # else the name is one that a skipped snippet defines
+                raise
     if missing:
-        pytest.skip(f"the other snippets passed, but some need {', '.join(missing)}")
+        pytest.skip(f"some snippets need {', '.join(dict.fromkeys(missing))}")
 
 
 @pytest.mark.slow
@@ -64,6 +71,18 @@ def test_quickstart_takes_a_photograph():
     assert "(1, 3, 30, 50) float32" in run_script("examples/quickstart.py", "grey.jpg")
     with image.open("quickstart.png") as picture:
         assert picture.getpixel((picture.width - 25, 15)) == (200, 200, 200)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
+def test_links_and_paths_exist(page):
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text_of(page)):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", text_of(target), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+    for path in re.findall(r"`((?:benchmarks|csrc|docs|examples|pyacl|tests)/[a-z0-9_/.]*)`", text_of(page)):
+        assert (ROOT / path).exists(), path
 
 
 @pytest.mark.slow

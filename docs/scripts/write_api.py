@@ -3,6 +3,7 @@
 import ast
 import importlib
 import inspect
+import pkgutil
 import re
 import sys
 import textwrap
@@ -17,14 +18,15 @@ SECTIONS = {
     "Tensors and resizing": "TensorFormat to_tensor from_tensor resize resize_matrix center_crop_box",
     "Runtime": "available_isas get_isa set_isa get_num_threads set_num_threads",
 }
-MODULES = ("acl",)
+MODULES = sorted(module.name for module in pkgutil.iter_modules(pyacl.__path__) if not module.name.startswith("_"))
 PREAMBLE = """\
 # API reference
 
 <!-- Written by docs/scripts/write_api.py. Edit the docstrings, and run it again. -->
 
 [Rules](rules.md) has what all functions share: inputs, `out`, errors and accuracy. The examples assume
-`import numpy as np, pyacl`.
+`import numpy as np, pyacl`. The modules `pyacl.acl`, `pyacl.dask` and `pyacl.opencl` must be imported by name, and the
+last two need the extras `dask` and `opencl`.
 """
 
 
