@@ -1,8 +1,8 @@
-"""Rotate a Zarr image of any size into another Zarr array, a few chunks at a time.
+"""Rotate a Zarr image of any size into another Zarr array, a band at a time.
 
     python examples/rotate_zarr.py scan.zarr rotated.zarr --angle 30
 
-Without paths it rotates a generated chequerboard in a temporary folder. It needs the dask extra and zarr.
+Without paths it rotates a generated chequerboard in a temporary folder. It needs the dask extra, zarr and tqdm.
 """
 
 import argparse
@@ -12,10 +12,12 @@ from pathlib import Path
 import dask.array as da
 import numpy as np
 import zarr
-from dask.diagnostics import ProgressBar
+from tqdm import tqdm
 
 import pyacl
 import pyacl.dask
+
+BAND_CHUNKS = 4  # rows of chunks that are stored at a time
 
 
 def rotate(source: Path, target: Path, angle: float) -> None:
@@ -27,8 +29,11 @@ def rotate(source: Path, target: Path, angle: float) -> None:
     matrix[:2, 2] -= x0, y0
     rotated = pyacl.dask.warp_affine(image, matrix, shape=(int(np.ceil(y1 - y0)), int(np.ceil(x1 - x0))))
     stored = zarr.create_array(target, shape=rotated.shape, chunks=rotated.chunksize, dtype=rotated.dtype)
-    with ProgressBar():
-        rotated.store(stored, lock=False)
+    # Given the whole graph, Dask's scheduler would keep a sizeable share of the source in memory.
+    band = BAND_CHUNKS * rotated.chunksize[0]
+    for top in tqdm(range(0, len(rotated), band), unit="band"):
+        rows = (slice(top, top + band),)
+        rotated[rows].store(stored, regions=rows, lock=False)
     print(f"{source} {image.shape} -> {target} {rotated.shape}")
 
 
