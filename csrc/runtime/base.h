@@ -18,12 +18,14 @@
 #define NOINLINE __attribute__((noinline))
 // Short loops over arrays of vectors must unroll for the arrays to live in registers.
 #define UNROLL _Pragma("GCC unroll 16")
+#define UNROLL_BY_4 _Pragma("GCC unroll 4")
 #define NO_UNROLL _Pragma("GCC unroll 1")
 #define PREFETCH(address) __builtin_prefetch((const void *)(address))
 #else
 #define INLINE static __forceinline
 #define NOINLINE __declspec(noinline)
 #define UNROLL
+#define UNROLL_BY_4
 #define NO_UNROLL
 #define PREFETCH(address) _mm_prefetch((const char *)(address), _MM_HINT_T0)
 #endif
@@ -64,7 +66,8 @@ INLINE void prefetch_range(uintptr_t start, ptrdiff_t bytes) {
 // Copies from `size` to twice `size` bytes, as two moves that overlap.
 INLINE void copy_ends(uint8_t *dst, const uint8_t *src, ptrdiff_t bytes, ptrdiff_t size) {
     memcpy(dst, src, (size_t)size);
-    memcpy(dst + bytes - size, src + bytes - size, (size_t)size);
+    if (bytes != size)
+        memcpy(dst + bytes - size, src + bytes - size, (size_t)size);
 }
 
 // memcpy for a few bytes whose count is not a constant, without a call.

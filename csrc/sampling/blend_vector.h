@@ -75,6 +75,3 @@ INLINE vf blend(const vf *v, const vf *w, int taps) {
     UNROLL for (int k = 2; k < taps; k++) change = vf_add(change, vf_mul(w[k], vf_sub(v[k], v[own])));
     return vf_add(v[own], change);
 }
-
-// Stays zero while every value is finite, and is NaN from then on.
-INLINE vf watch(vf so_far, vf value) { return vf_add(so_far, vf_sub(value, value)); }

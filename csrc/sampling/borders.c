@@ -29,16 +29,16 @@ INLINE uint8_t *result_at(Results results, uint32_t pixel) {
 
 INLINE void fill_sized(const Pass *pass, int count, const uint32_t *bits, ptrdiff_t bytes) {
     const Results results = results_of(&pass->taps);
-    const uint8_t *fill = pass->fill, *filled = NULL; // a run of 32 pixels that can be copied
+    const uint8_t *fill = pass->fill;
     const ptrdiff_t fill_step = pass->fill_step;
+    const bool by_runs = !fill_step && results.step == bytes && bytes <= 16;
+    uint8_t run[32 * 16];
+    for (int i = 0; i < 32 && by_runs; i++)
+        memcpy(run + i * bytes, fill, (size_t)bytes);
     for (int first = 0; first < count; first += 32) {
-        if (bits[first / 32] == UINT32_MAX && !fill_step && results.step == bytes) {
-            uint8_t *run = result_at(results, (uint32_t)first);
-            if (filled) {
-                memcpy(run, filled, (size_t)(32 * bytes));
-                continue;
-            }
-            filled = run;
+        if (bits[first / 32] == UINT32_MAX && by_runs) {
+            memcpy(result_at(results, (uint32_t)first), run, (size_t)(32 * bytes));
+            continue;
         }
         for (uint32_t word = bits[first / 32]; word; word &= word - 1) {
             const int pixel = first + lowest_bit(word);

@@ -21,8 +21,6 @@ INLINE int64_t fold_index(int64_t index, const BorderRule *rule) {
     return min_of(phase, rule->mirror - phase);
 }
 
-INLINE bool leaves_outside(const BorderRule *rule) { return !rule->period && !rule->clamps; }
-
 // One pass over a tile: some channels of one source image, and where their results go.
 typedef struct {
     const SamplingKernels *kernels;

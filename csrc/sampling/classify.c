@@ -89,7 +89,7 @@ static bool find_windows(const Job *job, TileWork *work, Cell high) {
 void classify(const Job *job, TileWork *work) {
     const Positions *positions = work->positions;
     uint32_t inside[BIT_WORDS], reaching[BIT_WORDS];
-    work->any_inside = work->all_inside = work->windowed = false;
+    work->any_inside = work->all_outside = work->all_inside = work->windowed = false;
     if (positions->wide) {
         memset(inside, 0, sizeof inside), memset(reaching, 0, sizeof reaching);
         for (int i = 0; i < positions->count; i++)
@@ -97,7 +97,7 @@ void classify(const Job *job, TileWork *work) {
                 reaching[i / 32] |= 1u << i % 32;
     } else {
         const Box box = inside_box(job, positions, work);
-        work->any_inside = !is_empty(box), work->all_inside = holds_all(box, positions);
+        work->any_inside = !is_empty(box), work->all_inside = holds_all(box, positions) && !positions->has_holes;
         work->windowed = work->any_inside && find_windows(job, work, make_cell(box.x1, box.y1));
         if (work->any_inside && !work->windowed) {
             const ptrdiff_t step =
@@ -110,12 +110,14 @@ void classify(const Job *job, TileWork *work) {
             return;
         mark_box(job, positions, box, inside);
         mark_box(job, positions, reaching_box(job, positions), reaching);
+        for (int i = 0; i < BIT_WORDS && positions->has_holes; i++)
+            inside[i] &= ~positions->holes[i], reaching[i] &= ~positions->holes[i];
     }
-    uint32_t any_inside = 0;
+    uint32_t any_inside = 0, any_reaching = 0;
     for (int i = 0; 32 * i < positions->count; i++) {
         const uint32_t present = positions->count - 32 * i >= 32 ? UINT32_MAX : (1u << positions->count % 32) - 1;
         work->border[i] = reaching[i] & ~inside[i] & present, work->outside[i] = ~reaching[i] & present;
-        any_inside |= inside[i] & present;
+        any_inside |= inside[i] & present, any_reaching |= reaching[i] & present;
     }
-    work->any_inside = any_inside;
+    work->any_inside = any_inside, work->all_outside = !any_reaching;
 }

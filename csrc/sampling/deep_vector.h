@@ -1,4 +1,4 @@
-// Samplers for pixels of five channels or more: one pixel at a time, a channel per lane.
+// Samplers for pixels of five channels or more, and for float64 from two: one pixel at a time, a channel per lane.
 #pragma once
 
 #include "sampling/blend_vector.h"
@@ -50,8 +50,35 @@ INLINE vf deep_floats(const Taps *t, int i, uint8_t *dst, vf a, pyacl_type type,
             rows[k] = blend(v, wx, taps);
         }
         const vf value = blend(rows, wy, taps);
-        watched = is_float(type) ? watch(watched, value) : watched;
+        watched = is_float(type) ? vf_watch(watched, value) : watched;
         vf_store_as(dst + c * type_bytes(type), value, type);
+    }
+    return watched;
+}
+
+INLINE vd blend_doubles(const vd *v, const double *w, int taps) {
+    const int own = (taps - 1) / 2;
+    vd change = vd_mul(vd_set(w[taps == 2]), vd_sub(v[taps == 2], v[own]));
+    UNROLL for (int k = 2; k < taps; k++) change = vd_add(change, vd_mul(vd_set(w[k]), vd_sub(v[k], v[own])));
+    return vd_add(v[own], change);
+}
+
+INLINE vf deep_doubles(const Taps *t, int i, uint8_t *dst, int taps, vf watched) {
+    const uint8_t *p = t->base + t->offsets[i];
+    double wx[MAX_TAPS] = {0, t->fractions->doubles.x[i]}, wy[MAX_TAPS] = {0, t->fractions->doubles.y[i]};
+    if (taps == 4) {
+        scalar_keys_weights(wx[1], keys_parameter(t->interpolation), false, wx);
+        scalar_keys_weights(wy[1], keys_parameter(t->interpolation), false, wy);
+    }
+    FOR_EACH_VECTOR(c, t->channels, LANES / 2) {
+        vd rows[MAX_TAPS], v[MAX_TAPS];
+        UNROLL for (int k = 0; k < taps; k++) {
+            UNROLL for (int j = 0; j < taps; j++) v[j] = vd_load(p + k * t->row_stride + j * t->pixel_stride + 8 * c);
+            rows[k] = blend_doubles(v, wx, taps);
+        }
+        const vd value = blend_doubles(rows, wy, taps);
+        watched = vd_watch(watched, value);
+        vd_store(dst + 8 * c, value);
     }
     return watched;
 }
@@ -64,7 +91,9 @@ INLINE void deep_with(const Taps *all, pyacl_type type, int taps) {
         vf watched = vf_set(0);
         for (int column = 0, i = row * t.width; column < t.width; column++, i++) {
             uint8_t *dst = t.dst + row * t.dst_stride + column * t.dst_step;
-            if (type != PYACL_U8)
+            if (type == PYACL_F64)
+                watched = deep_doubles(&t, i, dst, taps, watched);
+            else if (type != PYACL_U8)
                 watched = deep_floats(&t, i, dst, a, type, taps, watched);
             else if (taps == 2)
                 deep_linear_u8(&t, i, dst);

@@ -53,17 +53,22 @@ void place_pixel(const Locator *locator, Positions *positions, int i, double x, 
 
 void narrow_cells(Positions *positions) {
     int64_t low_x = INT64_MAX, low_y = INT64_MAX, high_x = INT64_MIN, high_y = INT64_MIN;
+    memset(positions->holes, 0, sizeof positions->holes);
     for (int i = 0; i < positions->count; i++) {
-        low_x = min_of(low_x, positions->wide_x[i]), high_x = max_of(high_x, positions->wide_x[i]);
-        low_y = min_of(low_y, positions->wide_y[i]), high_y = max_of(high_y, positions->wide_y[i]);
+        const int64_t x = positions->wide_x[i], y = positions->wide_y[i];
+        if (x == NOWHERE || y == NOWHERE)
+            positions->holes[i / 32] |= 1u << i % 32, positions->has_holes = true;
+        else
+            low_x = min_of(low_x, x), high_x = max_of(high_x, x), low_y = min_of(low_y, y), high_y = max_of(high_y, y);
     }
-    positions->wide = low_x == NOWHERE || low_y == NOWHERE || max_of(high_x - low_x, high_y - low_y) >= INT16_MAX;
+    positions->wide = low_x > high_x || max_of(high_x - low_x, high_y - low_y) >= INT16_MAX;
     if (positions->wide)
         return;
     positions->origin_x = low_x, positions->origin_y = low_y;
     positions->low = 0, positions->high = make_cell(high_x - low_x, high_y - low_y);
     for (int i = 0; i < positions->count; i++)
-        positions->cells[i] = make_cell(positions->wide_x[i] - low_x, positions->wide_y[i] - low_y);
+        positions->cells[i] =
+            make_cell(max_of(positions->wide_x[i], low_x) - low_x, max_of(positions->wide_y[i], low_y) - low_y);
 }
 
 bool cells_hold(const Locator *locator, const Positions *positions) {
@@ -105,7 +110,7 @@ void locate_floats(const Locator *locator, LocateScratch *scratch, Positions *po
 
 void locate_tile(const Locator *locator, Region tile, LocateScratch *scratch, Positions *positions) {
     positions->count = (int)(tile.width * tile.height);
-    positions->wide = false, positions->origin_x = positions->origin_y = 0;
+    positions->wide = positions->has_holes = false, positions->origin_x = positions->origin_y = 0;
     positions->fractions = &positions->own_fractions, positions->byte_cells = NULL;
     switch (locator->transform->kind) {
     case PYACL_MATRICES: locate_matrix(locator, tile, scratch, positions); break;

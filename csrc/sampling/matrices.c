@@ -50,6 +50,10 @@ INLINE void store_term(AffineTerms *terms, int i, Fixed term, Fixed origin, Prec
     terms->fraction_y[i] = y;
 }
 
+INLINE bool misses_source(const BorderRule *rule, int64_t low, int64_t span) {
+    return leaves_outside(rule) && (low + span < -MAX_TAPS || low > rule->length + MAX_TAPS);
+}
+
 // Both terms are monotonic, so the corners bound the cells. Cells are summed modulo 2^16.
 static bool locate_affine(const Locator *locator, const double *m, double u0, double v0, int first_column, Region tile,
                           LocateScratch *scratch, Positions *positions) {
@@ -72,6 +76,11 @@ static bool locate_affine(const Locator *locator, const double *m, double u0, do
                         ((max_of(top.y, bottom.y) + max_of(left.y, right.y)) >> BITS) - low.y};
     if (max_of(span.x, span.y) >= INT16_MAX)
         return false;
+    positions->origin_x = low.x, positions->origin_y = low.y;
+    positions->low = 0, positions->high = make_cell(span.x, span.y);
+    if (misses_source(locator->rule_x, low.x - locator->transform->source_x, span.x) ||
+        misses_source(locator->rule_y, low.y - locator->transform->source_y, span.y))
+        return true; // the bounds alone show that the tile is all fill
     if (scratch->columns_of != m)
         for (int i = 0; i < TILE_WIDTH; i++)
             store_term(&scratch->columns, i, column_term(m, i, precision), (Fixed){0, 0}, precision);
@@ -80,8 +89,6 @@ static bool locate_affine(const Locator *locator, const double *m, double u0, do
         store_term(&scratch->rows, i, row_term(anchor, scratch->band[i], precision), low, precision);
     locator->kernels->locate_affine(&scratch->rows, &scratch->columns, first_column, width, height, precision,
                                     positions);
-    positions->origin_x = low.x, positions->origin_y = low.y;
-    positions->low = 0, positions->high = make_cell(span.x, span.y);
     return true;
 }
 

@@ -215,7 +215,7 @@ INLINE void packed_floats_with(const Taps *all, pyacl_type type, int channels, i
             vi items[MAX_PACKED_CHANNELS];
             UNROLL for (int c = 0; c < channels; c++) {
                 const vf value = blend(rows[c], wy, taps);
-                watched = is_float(type) ? watch(watched, value) : watched;
+                watched = is_float(type) ? vf_watch(watched, value) : watched;
                 items[c] = vf_encode(value, type, taps == 2);
             }
             store_channels(t.dst + row * t.dst_stride + column * channels * type_bytes(type), items, type_bytes(type),

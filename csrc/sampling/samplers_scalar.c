@@ -13,18 +13,10 @@ INLINE uint8_t linear_u8(const uint8_t *p, ptrdiff_t right, ptrdiff_t down, uint
     return (uint8_t)((lerp_fixed(top, bottom, fy) + 32) >> 6);
 }
 
-// Keys' kernel at distances 1 + t, t, 1 - t and 2 - t. Only the careful blend uses the second weight.
-INLINE void keys_weights(double t, double a, bool single, double w[4]) {
-    const double s = rounded(1 - t, single), ts = rounded(rounded(t * s, single) * a, single);
-    w[0] = rounded(ts * s, single), w[3] = rounded(ts * t, single);
-    w[2] = rounded(rounded(rounded(t * t, single) * rounded(3 - 2 * t, single), single) - w[0], single);
-    w[1] = s * s * (3 - 2 * s) - w[3];
-}
-
 // Weights of 14 bits that sum to one.
 INLINE void fixed_keys_weights(uint32_t fraction, double a, int fixed[4]) {
     double w[4];
-    keys_weights(fraction * 0x1p-16, a, true, w);
+    scalar_keys_weights(fraction * 0x1p-16, a, true, w);
     for (int k = 0; k < 4; k++)
         fixed[k] = (int)lrint(w[k] * 16384);
     fixed[1] = 16384 - fixed[0] - fixed[2] - fixed[3];
@@ -95,7 +87,7 @@ INLINE void weights_of(double fraction, pyacl_interpolation interpolation, int t
     if (taps == 2)
         w[0] = 1 - fraction, w[1] = fraction;
     else
-        keys_weights(fraction, keys_parameter(interpolation), single, w);
+        scalar_keys_weights(fraction, keys_parameter(interpolation), single, w);
 }
 
 INLINE ptrdiff_t window_offset(const Taps *t, int i) {
@@ -137,6 +129,8 @@ INLINE void sample_floats(const Taps *taps, int row, pyacl_type type, bool repai
 void repair_row(const Taps *taps, int row) {
     if (taps->type == PYACL_F32)
         sample_floats(taps, row, PYACL_F32, true);
+    else if (taps->type == PYACL_F64)
+        sample_floats(taps, row, PYACL_F64, true);
     else
         sample_floats(taps, row, PYACL_F16, true);
 }
@@ -160,8 +154,9 @@ static void sample_acl(const Taps *t, int row) {
 INLINE void copy_pixels(const Taps *taps, int row, ptrdiff_t bytes) {
     const Taps t = *taps;
     const int32_t *offsets = t.offsets + row * t.width;
-    for (int column = 0; column < t.width; column++)
-        memcpy(t.dst + row * t.dst_stride + column * t.dst_step, t.base + offsets[column], (size_t)bytes);
+    uint8_t *dst = t.dst + row * t.dst_stride;
+    UNROLL_BY_4 for (int column = 0; column < t.width; column++, dst += t.dst_step)
+        copy_small(dst, t.base + offsets[column], bytes);
 }
 
 void sample_scalar(const Taps *taps) {

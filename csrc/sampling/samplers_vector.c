@@ -42,9 +42,13 @@ static void packed(const Taps *taps) {
         sample_scalar(taps);
 }
 
-static void deep(const Taps *taps){
+static void deep(const Taps *taps) {
 #define DEEP(type) taps->interpolation == PYACL_LINEAR ? deep_with(taps, type, 2) : deep_with(taps, type, 4)
-    SWITCH_SINGLE_TYPES(taps -> type, DEEP, sample_scalar(taps))}
+    if (taps->type == PYACL_F64)
+        DEEP(PYACL_F64);
+    else
+        SWITCH_SINGLE_TYPES(taps->type, DEEP, sample_scalar(taps))
+}
 
 INSTALLER(samplers, ISA) {
     kernels->sampling.find_windows = FIND_WINDOWS;

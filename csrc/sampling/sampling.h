@@ -53,6 +53,8 @@ typedef struct {
     bool wide;                  // the cells are too far apart for 16 bits, and are in wide_x and wide_y instead
     int64_t origin_x, origin_y; // cells count from here
     Cell low, high;             // bounds of the cells
+    bool has_holes;             // pixels that read nowhere, though their cells lie within the bounds
+    uint32_t holes[TILE_PIXELS / 32];
     const uint8_t *byte_cells;  // a plan's (x, y) bytes, which equal the cells, or NULL
     const Fractions *fractions; // the ones below, or a plan's
     LINE_ALIGNED Cell cells[TILE_ROOM];
@@ -91,6 +93,8 @@ typedef struct {
     int64_t length, period, mirror;
     bool clamps;
 } BorderRule;
+
+INLINE bool leaves_outside(const BorderRule *rule) { return !rule->period && !rule->clamps; }
 
 // A tap that takes the fill value.
 #define OUTSIDE INT32_MIN
@@ -204,6 +208,14 @@ INLINE Precision precision_for(pyacl_type type, pyacl_interpolation interpolatio
 }
 
 INLINE double keys_parameter(pyacl_interpolation interpolation) { return interpolation == PYACL_CUBIC ? -0.75 : -0.5; }
+
+// Keys' kernel at distances 1 + t, t, 1 - t and 2 - t. Only the careful blend uses the second weight.
+INLINE void scalar_keys_weights(double t, double a, bool single, double w[4]) {
+    const double s = rounded(1 - t, single), ts = rounded(rounded(t * s, single) * a, single);
+    w[0] = rounded(ts * s, single), w[3] = rounded(ts * t, single);
+    w[2] = rounded(rounded(rounded(t * t, single) * rounded(3 - 2 * t, single), single) - w[0], single);
+    w[1] = s * s * (3 - 2 * s) - w[3];
+}
 
 // A half at bit 19 for the final shift, and another at bit 13 for what cutting the row sums to 16 bits loses.
 enum { CUBIC_ROUNDING = (1 << 19) + (1 << 13) };

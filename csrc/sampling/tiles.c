@@ -30,7 +30,8 @@ static void prepare_pass(const Job *job, ptrdiff_t index, Scratch *scratch) {
     Pass *pass = &scratch->pass;
     begin_pass(job->passes, scratch->pass_index = index, &job->source, &job->output, &scratch->channels);
     scratch->target_suits = !call->output.rules && call->border_x != PYACL_TRANSPARENT &&
-                            (job->deep ? source->channels >= PIXEL_STEP && target->channel_stride == target->item_bytes
+                            (job->deep ? (job->taps == 1 || source->channels * source->item_bytes >= LONGEST_VECTOR) &&
+                                             target->channel_stride == target->item_bytes
                                        : has_packed_pixels(target));
     pass->kernels = &job->kernels->sampling, pass->rule_x = &job->rule_x, pass->rule_y = &job->rule_y;
     pass->sampler = job->sampler, pass->source = *source;
@@ -69,7 +70,8 @@ static void finish_borders(const Job *job, Scratch *scratch) {
     }
     pass->source.data = pixel_address(&scratch->channels.source, work->region.image, 0, 0);
     fill_pixels(pass, work->positions->count, work->outside);
-    sample_border_pixels(pass, work->positions, work->border, &scratch->border);
+    if (!work->all_outside)
+        sample_border_pixels(pass, work->positions, work->border, &scratch->border);
 }
 
 static void run_pass(const Job *job, Upcoming *upcoming, Scratch *scratch) {
@@ -77,6 +79,8 @@ static void run_pass(const Job *job, Upcoming *upcoming, Scratch *scratch) {
     const Region *tile = &work->region;
     const pyacl_images *target = &scratch->channels.target;
     Taps *taps = &scratch->pass.taps;
+    if (work->all_outside && job->call->border_x == PYACL_TRANSPARENT)
+        return;
     const bool by_rows = tile->width % PIXEL_STEP == 0; // else the tile is sampled as one long row
     const bool direct = scratch->target_suits && by_rows;
     taps->width = by_rows ? (int)tile->width : work->positions->count, taps->height = by_rows ? (int)tile->height : 1;
@@ -171,7 +175,7 @@ static void choose_sampler(Job *job) {
     const SamplingKernels *kernels = &job->kernels->sampling;
     const pyacl_images pass = channels_of(*source, 0, job->passes.channels);
     const bool nearest = job->taps == 1;
-    job->deep = pass.channels > MAX_PACKED_CHANNELS;
+    job->deep = pass.channels > (source->type == PYACL_F64 && !nearest ? 1 : MAX_PACKED_CHANNELS);
     job->sampler = nearest ? kernels->nearest : job->deep ? kernels->deep : kernels->packed;
     job->in_place = !source->swapped && source->pixel_stride > 0 &&
                     (job->deep ? pass.channel_stride == pass.item_bytes : has_packed_pixels(&pass));

@@ -30,7 +30,7 @@ typedef struct {
 typedef struct {
     Region region;
     const Positions *positions;
-    bool any_inside, all_inside, windowed;
+    bool any_inside, all_inside, all_outside, windowed;
     Region footprint;        // the source under the inside pixels
     Cell low;                // the cell whose first tap is the footprint's corner
     int tiles_until_windows; // a tile that has none speaks for its next few neighbours

@@ -47,7 +47,6 @@ INLINE void vi_transpose_quads(vi *v) {
     const vi low = _mm256_permute2x128_si256(v[0], v[1], 0x20);
     v[1] = _mm256_permute2x128_si256(v[0], v[1], 0x31), v[0] = low;
 }
-INLINE vi vi_transpose_lanes(vi v) { return _mm256_permutevar8x32_epi32(v, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7)); }
 INLINE void vi_store_low_half(uint8_t *p, vi v) { vi_store_quad(p, v, 0); }
 
 INLINE vi vi_load_u8(const uint8_t *p) { return _mm256_cvtepu8_epi32(_mm_cvtsi64_si128(read64(p))); }

@@ -114,9 +114,6 @@ INLINE void vi_transpose_quads(vi *v) {
         v[0] = first, v[2] = third;
     }
 }
-INLINE vi vi_transpose_lanes(vi v) {
-    return _mm512_permutexvar_epi32(_mm512_setr_epi32(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15), v);
-}
 INLINE void vi_store_low_half(uint8_t *p, vi v) { store_half_vector(p, _mm512_castsi512_si256(v)); }
 
 INLINE vi vi_load_u8(const uint8_t *p) { return _mm512_cvtepu8_epi32(_mm_loadu_si128((const __m128i *)p)); }

@@ -95,7 +95,6 @@ INLINE vi vi_pack_i16(vi a, vi b) { return FROM(s16, vqmovn_high_s32(vqmovn_s32(
 INLINE vi vi_pack_u16(vi a, vi b) { return FROM(u16, vqmovun_high_s32(vqmovun_s32(a), b)); }
 
 INLINE void vi_transpose_quads(vi *v) { (void)v; }
-INLINE vi vi_transpose_lanes(vi v) { return v; }
 INLINE void vi_store_low_half(uint8_t *p, vi v) { vst1_u8(p, vget_low_u8(AS(u8, v))); }
 INLINE vi vi_shift_count(int bits) { return vi_set32(-bits); }
 INLINE vi vi_shift_signed_by(vi v, vi count) { return vshlq_s32(v, count); }

@@ -35,8 +35,6 @@ INLINE vi vi_unweave(vi v) { return v; }
 
 // Quad q of v[k] changes places with quad k of v[q].
 INLINE void vi_transpose_quads(vi *v) { (void)v; }
-// Lane k of quad q moves to place k * QUADS + q.
-INLINE vi vi_transpose_lanes(vi v) { return v; }
 
 // Loads LANES items into 32-bit lanes.
 INLINE vi vi_load_u8(const uint8_t *p) { return _mm_cvtepu8_epi32(_mm_cvtsi32_si128(read32(p))); }

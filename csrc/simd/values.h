@@ -51,3 +51,7 @@ INLINE vi vi_lane_numbers(void) {
     static const int32_t numbers[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
     return vi_load(numbers);
 }
+
+// Stays zero while every value is finite, and is NaN from then on.
+INLINE vf vf_watch(vf so_far, vf value) { return vf_add(so_far, vf_sub(value, value)); }
+INLINE vf vd_watch(vf so_far, vd value) { return vf_add(so_far, vf_from_doubles(vd_sub(value, value), vd_set(0))); }

@@ -32,9 +32,10 @@ INLINE double add_change(double change, double weight, double tap, double first,
     return rounded(change + rounded(rounded(weight, single) * rounded(tap - first, single), single), single);
 }
 
-INLINE void floats_down_as(RowBatch batch, const uint8_t *first_row, const double *weights, pyacl_type type,
+INLINE bool floats_down_as(RowBatch batch, const uint8_t *first_row, const double *weights, pyacl_type type,
                            ptrdiff_t start, bool single) {
     const pyacl_type sum_type = single ? PYACL_F32 : PYACL_F64;
+    bool finite = true;
     for (ptrdiff_t i = start; i < batch.values; i++) {
         uint8_t *sum = (uint8_t *)batch.sums + i * type_bytes(sum_type);
         const double first = load_number(first_row + i * type_bytes(type), type);
@@ -43,43 +44,48 @@ INLINE void floats_down_as(RowBatch batch, const uint8_t *first_row, const doubl
             change = add_change(change, weights[row], load_number(batch.rows[row] + i * type_bytes(type), type), first,
                                 single);
         store_number(sum, sum_type, batch.last ? first + change : change);
+        finite &= isfinite(load_number(sum, sum_type)) != 0;
     }
+    return finite;
 }
 
-void floats_down_from(const RowBatch *batch, const uint8_t *first_row, const double *weights, pyacl_type type,
+bool floats_down_from(const RowBatch *batch, const uint8_t *first_row, const double *weights, pyacl_type type,
                       ptrdiff_t start) {
 #define DOWN(constant)                                                                                                 \
-    is_single(constant) && batch->single ? floats_down_as(*batch, first_row, weights, constant, start, true)           \
-                                         : floats_down_as(*batch, first_row, weights, constant, start, false)
+    return floats_down_as(*batch, first_row, weights, constant, start, is_single(constant) && batch->single)
     SWITCH_TYPES(type, DOWN)
 }
 
-static void floats_down(const RowBatch *batch, const uint8_t *first_row, const double *weights, pyacl_type type) {
-    floats_down_from(batch, first_row, weights, type, 0);
+static bool floats_down(const RowBatch *batch, const uint8_t *first_row, const double *weights, pyacl_type type) {
+    return floats_down_from(batch, first_row, weights, type, 0);
 }
 
-INLINE bool floats_across_as(FloatFilter f, const uint8_t *src, uint8_t *dst, pyacl_type type) {
+INLINE bool floats_across_as(FloatFilter f, const uint8_t *src, uint8_t *dst, pyacl_type type, int taps) {
     const ptrdiff_t size = type_bytes(type);
     bool finite = true;
-    for (ptrdiff_t i = 0; i < f.width; i++) {
+    for (size_t i = 0; i < (size_t)f.width; i++) {
+        const uint8_t *pixel = src + f.blocks[i / FILTER_BLOCK] + f.firsts[i];
+        const uint8_t *weights =
+            (const uint8_t *)f.weights + (i / FILTER_BLOCK * taps * FILTER_BLOCK + i % FILTER_BLOCK) * size;
         for (int c = 0; c < f.channels; c++, dst += size) {
-            const uint8_t *taps = src + f.firsts[i] + c * size;
-            const double first = load_number(taps, type);
+            const double first = load_number(pixel + c * size, type);
             double change = 0;
-            for (int four = 0; four < f.fours; four++) {
-                const uint8_t *weights = (const uint8_t *)f.weights + (four * f.pitch + i) * 4 * size;
-                UNROLL for (int k = 0; k < 4; k++, taps += f.channels * size) change = add_change(
-                    change, load_number(weights + k * size, type), load_number(taps, type), first, type == PYACL_F32);
-            }
-            store_number(dst, type, first + change);
-            finite &= isfinite(load_number(dst, type)) != 0;
+            for (ptrdiff_t k = 1; k < taps; k++)
+                change = add_change(change, load_number(weights + k * FILTER_BLOCK * size, type),
+                                    load_number(pixel + (k * f.channels + c) * size, type), first, type == PYACL_F32);
+            const double value = rounded(first + change, type == PYACL_F32);
+            store_number(dst, type, value);
+            finite &= isfinite(value) != 0;
         }
     }
     return finite;
 }
 
 bool floats_across_scalar(const FloatFilter *filter, const uint8_t *src, uint8_t *dst, bool single) {
-    return single ? floats_across_as(*filter, src, dst, PYACL_F32) : floats_across_as(*filter, src, dst, PYACL_F64);
+    if (single)
+        return floats_across_as(*filter, src, dst, PYACL_F32, filter->taps);
+    return filter->taps == 2 ? floats_across_as(*filter, src, dst, PYACL_F64, 2)
+                             : floats_across_as(*filter, src, dst, PYACL_F64, filter->taps);
 }
 
 INSTALLER(filters, scalar) {

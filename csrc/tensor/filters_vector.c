@@ -83,7 +83,7 @@ INLINE vf add_change(vf change, vf weight, vf tap, vf first) {
 
 // Does `together` vectors at a time from value `start`, and returns where it stopped.
 INLINE ptrdiff_t floats_down_as(RowBatch batch, const uint8_t *first_row, const float *weights, pyacl_type type,
-                                ptrdiff_t start, int together) {
+                                ptrdiff_t start, int together, vf *watched) {
     const ptrdiff_t size = type_bytes(type);
     for (; start + together * LANES <= batch.values; start += together * LANES) {
         float *sums = (float *)batch.sums + start;
@@ -96,81 +96,112 @@ INLINE ptrdiff_t floats_down_as(RowBatch batch, const uint8_t *first_row, const 
             UNROLL for (int k = 0; k < together; k++) change[k] =
                 add_change(change[k], vf_set(weights[row]),
                            vf_load_as(batch.rows[row] + (start + k * LANES) * size, type), first[k]);
-        UNROLL for (int k = 0; k < together; k++)
-            vf_store(sums + k * LANES, batch.last ? vf_add(first[k], change[k]) : change[k]);
+        UNROLL for (int k = 0; k < together; k++) {
+            const vf value = batch.last ? vf_add(first[k], change[k]) : change[k];
+            *watched = is_float(type) ? vf_watch(*watched, value) : *watched;
+            vf_store(sums + k * LANES, value);
+        }
     }
     return start;
 }
 
-static void floats_down(const RowBatch *batch, const uint8_t *first_row, const double *weights, pyacl_type type) {
+// The same for rows of doubles.
+static ptrdiff_t doubles_down(RowBatch batch, const uint8_t *first_row, const double *weights, vf *watched) {
+    ptrdiff_t i = 0;
+    for (; i + LANES / 2 <= batch.values; i += LANES / 2) {
+        double *sums = (double *)batch.sums + i;
+        const vd first = vd_load(first_row + 8 * i);
+        vd change = batch.first ? vd_set(0) : vd_load(sums);
+        for (int row = 0; row < batch.count; row++)
+            change = vd_add(change, vd_mul(vd_set(weights[row]), vd_sub(vd_load(batch.rows[row] + 8 * i), first)));
+        const vd value = batch.last ? vd_add(first, change) : change;
+        *watched = vd_watch(*watched, value);
+        vd_store(sums, value);
+    }
+    return i;
+}
+
+static bool floats_down(const RowBatch *batch, const uint8_t *first_row, const double *weights, pyacl_type type) {
     float singles[MAX_BATCH];
     for (int row = 0; row < batch->count; row++)
         singles[row] = (float)weights[row];
     ptrdiff_t done = 0;
+    vf watched = vf_set(0);
 #define DOWN(constant)                                                                                                 \
     done = floats_down_as(*batch, first_row, singles, constant,                                                        \
-                          floats_down_as(*batch, first_row, singles, constant, 0, 4), 1)
-    if (batch->single)
+                          floats_down_as(*batch, first_row, singles, constant, 0, 4, &watched), 1, &watched)
+    if (type == PYACL_F64)
+        done = doubles_down(*batch, first_row, weights, &watched);
+    else if (batch->single)
         SWITCH_SINGLE_TYPES(type, DOWN, (void)0)
-    floats_down_from(batch, first_row, weights, type, done);
+    return floats_down_from(batch, first_row, weights, type, done) && !vf_nan_bits(watched);
 }
 
-INLINE vi gather_pixels(const uint8_t *src, const ptrdiff_t *firsts) {
-    const uint8_t *quads[QUADS];
-    UNROLL for (int q = 0; q < QUADS; q++) quads[q] = src + firsts[q];
-    return vi_load_quads(quads);
-}
-
-// One channel: each quad loads four taps of a pixel, and a transpose gives each pixel a lane.
-INLINE vf grey_across(const FloatFilter *f, const uint8_t *src, ptrdiff_t i) {
+// One channel: a lane per pixel, and a load per pixel for every two or four taps.
+INLINE vf grey_across(const uint8_t *src, const int32_t *firsts, const float *weights, int taps) {
+    vi words[4];
     vf first = vf_set(0), change = first;
-    for (int four = 0; four < f->fours; four++) {
-        vi taps[4], weights[4];
+    for (int tap = 0, count; tap < taps; tap += count) {
+        count = taps - tap >= 4 ? 4 : 2;
+        count == 4 ? gather_words(src + 4 * tap, firsts, 4, words) : gather_words(src + 4 * tap, firsts, 2, words);
+        first = tap ? first : vf_from_bits(words[0]);
         UNROLL for (int k = 0; k < 4; k++) {
-            taps[k] = gather_pixels(src + 16 * four, f->firsts + i + k * QUADS);
-            weights[k] = vi_load((const float *)f->weights + 4 * (four * f->pitch + i + k * QUADS));
+            if (k < count && tap + k > 0)
+                change = add_change(change, vf_load(weights + (tap + k) * FILTER_BLOCK), vf_from_bits(words[k]), first);
         }
-        zip_quads(taps, 4, 4), zip_quads(weights, 4, 4);
-        first = four ? first : vf_from_bits(taps[0]);
-        UNROLL for (int k = 0; k < 4; k++) change =
-            add_change(change, vf_from_bits(weights[k]), vf_from_bits(taps[k]), first);
     }
-    return vf_from_bits(vi_transpose_lanes(vf_bits(vf_add(first, change))));
+    return vf_add(first, change);
 }
 
 #define SPLAT_WORD(i, word, unused) (4 * word + i % 4)
 
-// Two to four channels: a pixel per quad.
-INLINE vf colour_across(const FloatFilter *f, const uint8_t *src, ptrdiff_t i) {
+// Two to four channels: quad q of values[k] is pixel 4q + k.
+INLINE void colour_across(const uint8_t *src, const int32_t *firsts, const float *weights, int taps, int channels,
+                          vf values[4]) {
     static const uint8_t splat[4][16] = {{BYTES16(SPLAT_WORD, 0, 0, 0)},
                                          {BYTES16(SPLAT_WORD, 0, 1, 0)},
                                          {BYTES16(SPLAT_WORD, 0, 2, 0)},
                                          {BYTES16(SPLAT_WORD, 0, 3, 0)}};
-    const vf first = vf_from_bits(gather_pixels(src, f->firsts + i));
-    vf change = vf_set(0);
-    for (int four = 0; four < f->fours; four++) {
-        const vi weights = vi_load((const float *)f->weights + 4 * (four * f->pitch + i));
-        UNROLL for (int k = 0; k < 4; k++, src += 4 * f->channels) change =
-            add_change(change, vf_from_bits(vi_shuffle(weights, vi_repeat_quad(splat[k]))),
-                       vf_from_bits(gather_pixels(src, f->firsts + i)), first);
+    UNROLL for (int k = 0; k < 4; k++) {
+        const vf first = vf_from_bits(vi_gather_quads(src, firsts + k, 4));
+        vf change = vf_set(0);
+        for (int tap = 1; tap < taps; tap++)
+            change = add_change(
+                change, vf_from_bits(vi_shuffle(vi_load(weights + tap * FILTER_BLOCK), vi_repeat_quad(splat[k]))),
+                vf_from_bits(vi_gather_quads(src + 4 * channels * tap, firsts + k, 4)), first);
+        values[k] = vf_add(first, change);
     }
-    return vf_add(first, change);
+}
+
+INLINE bool floats_across_with(FloatFilter f, const uint8_t *src, uint8_t *dst, bool grey, int taps) {
+    vf watched = vf_set(0);
+    for (size_t i = 0; i < (size_t)f.width; i += LANES) {
+        const uint8_t *block = src + f.blocks[i / FILTER_BLOCK];
+        const float *weights = (const float *)f.weights + i / FILTER_BLOCK * taps * FILTER_BLOCK + i % FILTER_BLOCK;
+        vf values[4];
+        if (grey) {
+            vf_store(dst + 4 * i, values[0] = grey_across(block, f.firsts + i, weights, taps));
+            watched = vf_watch(watched, values[0]);
+            continue;
+        }
+        colour_across(block, f.firsts + i, weights, taps, f.channels, values);
+        watched = vf_watch(watched, vf_add(vf_add(values[0], values[1]), vf_add(values[2], values[3])));
+        UNROLL for (int pixel = 0; pixel < LANES; pixel++) // in order, since each store runs on into the next pixel
+            vi_store_quad(dst + 4 * f.channels * (i + pixel), vf_bits(values[pixel % 4]), pixel / 4);
+    }
+    return !vf_nan_bits(watched);
 }
 
 static bool floats_across(const FloatFilter *filter, const uint8_t *src, uint8_t *dst, bool single) {
     if (!single)
         return floats_across_scalar(filter, src, dst, false);
-    const FloatFilter f = *filter;
-    vf watched = vf_set(0); // stays zero while every value is finite
-    for (ptrdiff_t i = 0; i < f.width; i += f.channels == 1 ? LANES : QUADS) {
-        const vf value = f.channels == 1 ? grey_across(&f, src, i) : colour_across(&f, src, i);
-        watched = vf_add(watched, vf_sub(value, value));
-        if (f.channels == 1 || f.channels == 4)
-            vf_store(dst + 4 * f.channels * i, value);
-        else
-            UNROLL for (int q = 0; q < QUADS; q++) vi_store_quad(dst + 4 * f.channels * (i + q), vf_bits(value), q);
-    }
-    return !vf_nan_bits(watched);
+    const int taps = filter->taps;
+    if (filter->channels > 1)
+        return taps == 2 ? floats_across_with(*filter, src, dst, false, 2)
+                         : floats_across_with(*filter, src, dst, false, taps);
+    return taps == 2   ? floats_across_with(*filter, src, dst, true, 2)
+           : taps == 4 ? floats_across_with(*filter, src, dst, true, 4)
+                       : floats_across_with(*filter, src, dst, true, taps);
 }
 
 INSTALLER(filters, ISA) {

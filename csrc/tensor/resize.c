@@ -1,5 +1,5 @@
 // Drives a separable resize row by row. 8-bit types go across and then down, through a ring of filtered rows.
-// Other types go down and then across, so they need no ring.
+// Other types do so only where they gain rows, and otherwise go down first, which leaves fewer rows to filter.
 #include "runtime/dispatch.h"
 #include "runtime/pool.h"
 #include "tensor/weights.h"
@@ -147,12 +147,13 @@ static double resize_carefully(const Rows *rows, const TapRange *down, ptrdiff_t
     return equal && isfinite(first) ? first : sum;
 }
 
-static void resize_floats(const Rows *rows, const TapRange *range) {
+static pyacl_type sum_type_of(const Job *job) { return job->single ? PYACL_F32 : PYACL_F64; }
+
+// The weighted sum of source rows, in rows->sums.
+static void source_down(const Rows *rows, const TapRange *range) {
     const Job *job = rows->job;
-    const TensorKernels *kernels = &job->kernels->tensor;
-    const pyacl_type type = job->source.type, sum_type = job->single ? PYACL_F32 : PYACL_F64;
     const uint8_t *first_row = source_row(rows, range->first, 0, 0);
-    const ptrdiff_t most = first_row == rows->staged ? ROWS_TOGETHER - 1 : 16, size = type_bytes(sum_type);
+    const ptrdiff_t most = first_row == rows->staged ? ROWS_TOGETHER - 1 : 16;
     for (ptrdiff_t done = 1; done == 1 || done < range->count; done += most) {
         const int count = (int)min_of(most, range->count - done);
         const uint8_t *taps[MAX_BATCH];
@@ -163,14 +164,40 @@ static void resize_floats(const Rows *rows, const TapRange *range) {
         const RowBatch batch = {
             taps,       count,      job->columns.count * job->passes.channels, done == 1, done + count == range->count,
             rows->sums, job->single};
-        kernels->floats_down(&batch, first_row, weights, type);
+        job->kernels->tensor.floats_down(&batch, first_row, weights, job->source.type);
     }
+}
+
+// For a filter that is not stretched, whose few rows all fit the ring. Returns whether every result is finite.
+static bool across_then_down(const Rows *rows, const TapRange *range, uint8_t *filtered) {
+    const Job *job = rows->job;
+    const uint8_t *taps[MAX_BATCH] = {0};
+    double weights[MAX_BATCH];
+    for (ptrdiff_t i = 0, y = range->first; i < range->count; i++, y++) {
+        if (rows->ring_tags[y & (job->ring_rows - 1)] != y) {
+            source_down(rows, &(TapRange){.first = y, .count = 1});
+            job->kernels->tensor.floats_across(&job->columns.floats, rows->sums, ring_row(rows, y), job->single);
+        }
+        rows->ring_tags[y & (job->ring_rows - 1)] = y, taps[i] = ring_row(rows, y);
+    }
+    tap_weights(&job->y, range, 0, range->count, weights);
+    const RowBatch batch = {taps + 1, (int)range->count - 1, row_values(job), true, true, filtered, job->single};
+    return job->kernels->tensor.floats_down(&batch, taps[0], weights + 1, sum_type_of(job));
+}
+
+static void resize_floats(const Rows *rows, const TapRange *range) {
+    const Job *job = rows->job;
+    const TensorKernels *kernels = &job->kernels->tensor;
+    const pyacl_type type = job->source.type, sum_type = sum_type_of(job);
     uint8_t *filtered = type == sum_type ? rows->results : rows->filtered;
-    const ptrdiff_t values = row_values(job), channels = job->passes.channels;
-    if (!kernels->floats_across(&job->columns.floats, rows->sums, filtered, sum_type == PYACL_F32))
-        for (ptrdiff_t i = 0; i < values; i++)
-            if (!isfinite(load_number(filtered + i * size, sum_type)) && i % channels < rows->pass.source.channels)
-                store_number(filtered + i * size, sum_type, resize_carefully(rows, range, i / channels, i % channels));
+    const ptrdiff_t values = row_values(job), channels = job->passes.channels, size = type_bytes(sum_type);
+    const bool finite = job->ring_rows
+                            ? across_then_down(rows, range, filtered)
+                            : (source_down(rows, range),
+                               kernels->floats_across(&job->columns.floats, rows->sums, filtered, job->single));
+    for (ptrdiff_t i = 0; i < values && !finite; i++)
+        if (!isfinite(load_number(filtered + i * size, sum_type)) && i % channels < rows->pass.source.channels)
+            store_number(filtered + i * size, sum_type, resize_carefully(rows, range, i / channels, i % channels));
     if (type != sum_type && sum_type == PYACL_F32)
         kernels->convert(
             &(Conversion){filtered, rows->results, values, 1, 0, 0, size, sum_type, type, 1, -0.0f, false, true});
@@ -182,8 +209,7 @@ static void resize_floats(const Rows *rows, const TapRange *range) {
 // ---- Rows of output
 
 INLINE void pick_pixels(const uint8_t *src, const ptrdiff_t *offsets, ptrdiff_t count, uint8_t *dst, ptrdiff_t bytes) {
-    for (ptrdiff_t i = 0; i < count; i++)
-        memcpy(dst + i * bytes, src + offsets[i], (size_t)bytes);
+    UNROLL_BY_4 for (ptrdiff_t i = 0; i < count; i++) copy_small(dst + i * bytes, src + offsets[i], bytes);
 }
 
 // Writes one packed row to every row of a region of the output.
@@ -256,7 +282,7 @@ static void resize_bands(const void *argument, ptrdiff_t begin, ptrdiff_t end, v
     rows.sums = rows.staged + ROWS_TOGETHER * job->source_pitch;
     rows.filtered = rows.sums + job->sums_bytes, rows.results = rows.filtered + job->row_pitch;
     rows.padding = rows.results + job->row_pitch;
-    if (!filters_bytes(job)) // taps of weight zero, and unused channels, must be finite
+    if (!filters_bytes(job) && job->sums_bytes) // taps of weight zero, and unused channels, must be finite
         memset(rows.staged, 0, (size_t)(rows.filtered - rows.staged));
     while (begin < end) {
         const ptrdiff_t plane = begin / job->bands, band = begin % job->bands,
@@ -280,8 +306,8 @@ static void size_buffers(Job *job) {
     job->sums_bytes = nearest ? 0
                       : bytes ? 2 * job->row_pitch
                               : round_up(job->columns.count * channels * widest + slack, CACHE_LINE);
-    job->ring_rows = bytes ? 2 * ROWS_TOGETHER : 0;
-    while (job->ring_rows && job->ring_rows < job->y.most_taps - 1 + ROWS_TOGETHER &&
+    job->ring_rows = bytes || (!nearest && job->y.scale < 1) ? 2 * ROWS_TOGETHER : 0;
+    while (bytes && job->ring_rows < job->y.most_taps - 1 + ROWS_TOGETHER &&
            (job->ring_rows < 16 || 2 * job->ring_rows * job->row_pitch <= RING_BYTES))
         job->ring_rows *= 2;
 }
@@ -309,7 +335,7 @@ bool pyacl_resize(const pyacl_resizing *call) {
     const pyacl_images *target = &job.output.images;
     if (max_of(job.source.width, target->width) > (int64_t)1 << 48) // only a broadcast row is that long
         return false;
-    job.passes = plan_passes(&job.source, &job.output, RESIZE_CHANNELS);
+    job.passes = plan_passes(&job.source, &job.output, call->interpolation == PYACL_NEAREST ? 256 : RESIZE_CHANNELS);
     job.bands = ceil_div(target->height, BAND_ROWS);
     const uint64_t float_mode = pyacl_enter_float_mode();
     bool done = plan_resize(&job);

@@ -28,14 +28,16 @@ typedef struct {
     const int32_t *table;     // per step: a vector of shuffle controls, then a vector of paired weights per pair
 } ByteFilter;
 
-// The horizontal filter of float rows. Weights are padded with zeros to whole fours.
+// The horizontal filter of float rows. Every pixel has `taps` taps, padded with weights of zero.
 typedef struct {
     ptrdiff_t width;
-    int fours, channels;
-    const ptrdiff_t *firsts; // the byte offset of each pixel's first tap
-    const void *weights;     // [four][pixel][4], floats or, for the types that need them, doubles
-    ptrdiff_t pitch;         // pixels from one four to the next: the width, padded to a whole vector
+    int taps, channels;      // taps are even
+    const int32_t *firsts;   // the byte offset of each pixel's first tap from that of its block of 16 pixels
+    const ptrdiff_t *blocks; // those, from the start of the row
+    const void *weights;     // [block][tap][pixel], floats or doubles
 } FloatFilter;
+
+enum { FILTER_BLOCK = 16 };
 
 // Some of the rows that one output row is a weighted sum of. `sums` carries the total from one batch to the next.
 typedef struct {
@@ -56,13 +58,14 @@ typedef struct {
     // The batch has an even count.
     void (*bytes_down)(const RowBatch *batch, const int16_t *weights, int shift, uint8_t *dst);
 
-    // Other types, down and then across, as p + sum(w * (q - p)) around the first tap p. The result is in `sums`.
-    void (*floats_down)(const RowBatch *batch, const uint8_t *first_row, const double *weights, pyacl_type type);
-    // Returns whether every result is finite. Reads and writes up to FILTER_SLACK bytes beyond its rows.
+    // Other types, as p + sum(w * (q - p)) around the first tap p. Both return whether every result is finite.
+    // The result of the last batch is in its `sums`.
+    bool (*floats_down)(const RowBatch *batch, const uint8_t *first_row, const double *weights, pyacl_type type);
+    // Reads and writes up to FILTER_SLACK bytes beyond its rows.
     bool (*floats_across)(const FloatFilter *filter, const uint8_t *src, uint8_t *dst, bool single);
 } TensorKernels;
 
-enum { WRITER_BYTES = 32 << 10, FILTER_SLACK = 256, MAX_BATCH = 64 };
+enum { WRITER_BYTES = 32 << 10, FILTER_SLACK = 320, MAX_BATCH = 64 };
 
 typedef struct {
     CopyScratch copy;
@@ -80,7 +83,7 @@ void write_block(const struct Kernels *kernels, const pyacl_images *block, bool 
 // Any conversion, with any source step and byte order.
 void convert_scalar(const Conversion *conversion);
 // The scalar filters, which also take what the vector ones leave: doubles, and the values from `start` on.
-void floats_down_from(const RowBatch *batch, const uint8_t *first_row, const double *weights, pyacl_type type,
+bool floats_down_from(const RowBatch *batch, const uint8_t *first_row, const double *weights, pyacl_type type,
                       ptrdiff_t start);
 bool floats_across_scalar(const FloatFilter *filter, const uint8_t *src, uint8_t *dst, bool single);
 

@@ -168,20 +168,23 @@ static bool build_byte_filter(ColumnFilter *filter, const ResizeAxis *axis, cons
 
 static bool build_float_filter(ColumnFilter *filter, const ResizeAxis *axis, const TapRange *ranges, ptrdiff_t taps,
                                double *weights, int channels, bool single) {
-    const ptrdiff_t width = axis->span.length, pitch = round_up(width, CACHE_LINE / 4), size = single ? 4 : 8;
-    const int fours = (int)ceil_div(taps, 4);
-    ptrdiff_t *firsts = filter->memory[0] = calloc((size_t)pitch, sizeof *firsts);
-    uint8_t *table = filter->memory[1] = calloc((size_t)(fours * pitch), (size_t)(4 * size));
-    if (!firsts || !table)
+    const ptrdiff_t width = axis->span.length, blocks = ceil_div(width, FILTER_BLOCK), size = single ? 4 : 8;
+    taps = round_up(taps, 2);
+    ptrdiff_t *starts = filter->memory[0] = calloc((size_t)blocks, sizeof *starts + FILTER_BLOCK * sizeof(int32_t));
+    uint8_t *table = filter->memory[1] = calloc((size_t)(blocks * taps), (size_t)(FILTER_BLOCK * size));
+    if (!starts || !table || axis->scale * (double)(FILTER_BLOCK * channels * size) > INT32_MAX / 2)
         return false;
-    filter->floats = (FloatFilter){width, fours, channels, firsts, table, pitch};
-    filter->padding_bytes = 4 * fours * channels * size;
+    int32_t *firsts = (int32_t *)(starts + blocks);
+    filter->floats = (FloatFilter){width, (int)taps, channels, firsts, starts, table};
+    filter->padding_bytes = taps * channels * size;
     for (ptrdiff_t i = 0; i < width; i++) {
-        firsts[i] = (ranges[i].first - filter->first) * channels * size;
+        const ptrdiff_t block = i / FILTER_BLOCK, offset = (ranges[i].first - filter->first) * channels * size;
+        starts[block] = i % FILTER_BLOCK ? starts[block] : offset;
+        firsts[i] = (int32_t)(offset - starts[block]);
         tap_weights(axis, &ranges[i], 0, ranges[i].count, weights);
         for (ptrdiff_t tap = 0; tap < ranges[i].count; tap++)
-            store_number(table + ((tap / 4 * pitch + i) * 4 + tap % 4) * size, single ? PYACL_F32 : PYACL_F64,
-                         weights[tap]);
+            store_number(table + ((block * taps + tap) * FILTER_BLOCK + i % FILTER_BLOCK) * size,
+                         single ? PYACL_F32 : PYACL_F64, weights[tap]);
     }
     return true;
 }
