@@ -9,8 +9,9 @@ cdef class RemapPlan:
     """RemapPlan(map_x, map_y=None, *, src_shape, relative=False, interpolation='linear', border='constant')\n--\n
     A `remap` whose maps are prepared once, to be run on many images.
 
-    Calling it gives the bytes of `remap`, for every dtype. A plan keeps no reference to the maps and takes no more
-    memory than they did. It can be pickled, and shared between threads.
+    ``plan(src, *, fill=0, layout=None, to=None, out=None)`` gives the bytes of `remap`, for every dtype.
+    A plan keeps no reference to the maps and takes no more memory than they did.
+    It can be pickled, and shared between threads.
 
     Parameters
     ----------

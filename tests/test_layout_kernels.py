@@ -153,6 +153,18 @@ def test_streaming_to_a_strided_out(out_layout):
     assert_nothing_else_written(out)
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(("width", "row_bytes"), [(1, 2048), (2, 2048), (4, 32768), (8, 32768)])
+def test_the_longest_blocks_fit_the_staging_buffers(width, row_bytes):
+    """Rows that share cache sets are staged. The last block of each side takes a remainder of up to a line."""
+    line = 64 // width
+    for block in (192, 256, 384):
+        columns = (row_bytes // width // block - 1) * block + line + 3
+        rows = ((9 << 20) // (columns * width * 384) + 1) * 384 + line + 3
+        a = items((rows, row_bytes // width), width)[:, :columns]
+        assert_same(pyacl.transpose(a), a.T.copy())
+
+
 def random_job(rng, memory):
     """A permuted view of 3 to 18 MB that ends with `memory`."""
     width = rng.choice((1, 1, 2, 3, 4, 4, 6, 8, 12, 16))

@@ -58,7 +58,7 @@ INLINE void look_ahead(const Tile *tile, ptrdiff_t bytes) {
         advance_lookahead(tile->lookahead, bytes >> tile->lookahead_shift);
 }
 
-// Movers write exactly the tile's items. plan.c holds the conditions under which each applies.
+// Movers write exactly the tile's items. The planner holds the conditions under which each applies.
 typedef void Mover(const Tile *tile);
 
 typedef struct {

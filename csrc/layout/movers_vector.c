@@ -2,7 +2,20 @@
 #include "layout/transpose_vector.h"
 #include "runtime/dispatch.h"
 
+INLINE void interleave_step(const uint8_t *src, uint8_t *dst, const ptrdiff_t *planes, ptrdiff_t at, int channels,
+                            int width, bool merge, bool stream) {
+    vi v[4];
+    if (merge) {
+        UNROLL for (int c = 0; c < channels; c++) v[c] = vi_load(src + planes[c] + at * width);
+        vi_write_interleaved(dst + at * channels * width, channels, width, v, stream);
+    } else {
+        vi_load_interleaved(src + at * channels * width, channels, width, v);
+        UNROLL for (int c = 0; c < channels; c++) vi_write(dst + planes[c] + at * width, v[c], stream);
+    }
+}
+
 // Packed rows of `channels` items to one plane per column, or with `merge` planes in rows to packed columns.
+// The planes of a streamed tile all begin at the same place in a line.
 INLINE void interleave(const Tile *tile, int channels, int width, bool merge) {
     const ptrdiff_t count = merge ? tile->columns.count : tile->rows.count, step = VECTOR_BYTES / width;
     ptrdiff_t planes[4];
@@ -18,23 +31,16 @@ INLINE void interleave(const Tile *tile, int channels, int width, bool merge) {
         const ptrdiff_t lead = count < 8 * step ? 0
                                                 : items_to_boundary(dst + (merge ? 0 : planes[0]),
                                                                     merge ? channels * width : width, VECTOR_BYTES);
-        for (ptrdiff_t at = 0;; at = min_of(at == 0 && lead ? lead : at + step, count - step)) {
-            vi v[4];
-            if (merge) {
-                UNROLL for (int c = 0; c < channels; c++) v[c] = vi_load(src + planes[c] + at * width);
-                uint8_t *to = dst + at * channels * width;
-                if (stream && (uintptr_t)to % VECTOR_BYTES == 0)
-                    vi_write_interleaved(to, channels, width, v, true);
-                else
-                    vi_store_interleaved(to, channels, width, v);
-            } else {
-                vi_load_interleaved(src + at * channels * width, channels, width, v);
-                UNROLL for (int c = 0; c < channels; c++)
-                    vi_store_or_stream(dst + planes[c] + at * width, v[c], stream);
-            }
-            if (at == count - step)
-                break;
-        }
+        if (lead)
+            interleave_step(src, dst, planes, 0, channels, width, merge, false);
+        ptrdiff_t at = lead;
+        if (stream && (uintptr_t)(dst + (merge ? at * channels * width : planes[0] + at * width)) % VECTOR_BYTES == 0)
+            for (; at + step <= count; at += step)
+                interleave_step(src, dst, planes, at, channels, width, merge, true);
+        for (; at + step <= count; at += step)
+            interleave_step(src, dst, planes, at, channels, width, merge, false);
+        if (at < count)
+            interleave_step(src, dst, planes, count - step, channels, width, merge, false);
     }
 }
 

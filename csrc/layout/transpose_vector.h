@@ -30,17 +30,19 @@ INLINE void transpose_tall(const Tile *tile, const uint8_t *src, uint8_t *dst, i
     const int wide = width % 3 ? width : width / 3 * 4, n = 16 / wide, step = n * QUADS;
     const ptrdiff_t rows = tile->rows.count - (few_columns ? SHORT_SIDE_TAIL : 0), columns = tile->columns.count;
     const ptrdiff_t *row_offsets = tile->rows.src, *column_offsets = tile->columns.dst, stride = tile->rows.src_stride;
-    const bool looks_ahead = tile->lookahead;
+
     for (ptrdiff_t column = 0; column < columns; column = next_block(column, n, columns)) {
         // A widening load has four spare bytes. Near the end of a row it begins early, so as to stay inside.
         const int skip = wide == width ? 0 : (int)max_of(16 - (columns - column) * width, 0);
         const uint8_t *from = src + column * width - skip;
         const vi widening = vi_add16(vi_repeat_quad(widen[width == 6]), vi_set32(skip * 0x01010101));
+        if (!few_columns)
+            look_ahead(tile, rows * n * width);
         uint8_t *to[16];
         UNROLL for (int i = 0; i < n; i++) to[i] = dst + column_offsets[few_columns && i >= columns ? 0 : column + i];
         for (ptrdiff_t row = 0; row < rows; row = next_block(row, step, rows)) {
-            if (looks_ahead)
-                look_ahead(tile, n * VECTOR_BYTES);
+            if (few_columns)
+                look_ahead(tile, step * columns * width);
             vi v[16];
             const uint8_t *first = regular ? from + row * stride : from;
             UNROLL for (int i = 0; i < n; i++) {
@@ -71,8 +73,8 @@ INLINE void transpose_wide(const Tile *tile, const uint8_t *src, uint8_t *dst, i
     const ptrdiff_t rows = tile->rows.count, columns = tile->columns.count - (few_rows ? SHORT_SIDE_TAIL : 0);
     const ptrdiff_t *row_offsets = tile->rows.src, *column_offsets = tile->columns.dst;
     for (ptrdiff_t column = 0; column < columns; column = next_block(column, step, columns)) {
+        look_ahead(tile, rows * VECTOR_BYTES);
         for (ptrdiff_t row = 0; row < rows; row = next_block(row, n, rows)) {
-            look_ahead(tile, n * VECTOR_BYTES);
             vi v[16];
             UNROLL for (int i = 0; i < n; i++) v[i] =
                 vi_load(src + row_offsets[few_rows && i >= rows ? 0 : row + i] + column * width);
@@ -93,7 +95,7 @@ typedef vi Square[QUADS_PER_LINE][VECTORS_PER_LINE][16];
 INLINE void transpose_within_quads(const uint8_t *src, const ptrdiff_t *row_offsets, Square square, int group,
                                    int width) {
     const int n = QUAD_BYTES / width;
-    UNROLL for (int part = 0; part < VECTORS_PER_LINE; part++) {
+    NO_UNROLL for (int part = 0; part < VECTORS_PER_LINE; part++) {
         vi v[16];
         UNROLL for (int i = 0; i < n; i++) v[i] = vi_load(src + row_offsets[group * n + i] + part * VECTOR_BYTES);
         zip_quads(v, n, width);

@@ -21,6 +21,7 @@ typedef struct {
     const double *band_of;    // likewise, and the first row, of the terms b*v + c in `band`
     double band_row;
     Fixed band[TILE_PIXELS];
+    Ray rays[TILE_PIXELS / PIXEL_STEP];
     LINE_ALIGNED AffineTerms rows, columns;
     LINE_ALIGNED float float_x[TILE_ROOM], float_y[TILE_ROOM];
     LINE_ALIGNED double x[TILE_ROOM], y[TILE_ROOM];

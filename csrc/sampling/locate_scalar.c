@@ -1,4 +1,5 @@
 #include "runtime/dispatch.h"
+#include "sampling/locate.h"
 #include "sampling/unpack.h"
 
 static double snap(double x, Precision precision) {
@@ -20,6 +21,19 @@ static void project(const double m[9], double u, double v, int width, int height
     }
 }
 
+static void locate_rays(const Ray *rays, int width, int height, Positions *positions) {
+    for (int i = 0, row = 0; row < height; row++) {
+        for (int column = 0; column < width; column++, i++) {
+            const float reach = (float)column / (1 + rays[row].tilt * (float)column);
+            const int32_t x = rays[row].x + (int32_t)lrintf(rays[row].slope_x * reach),
+                          y = rays[row].y + (int32_t)lrintf(rays[row].slope_y * reach);
+            positions->wide_x[i] = x >> 16, positions->wide_y[i] = y >> 16,
+            positions->own_fractions.fixed[i] = (uint32_t)make_cell(x, y);
+        }
+    }
+    narrow_cells(positions);
+}
+
 static void unpack(const PackedTile *tile, Precision precision, Positions *positions) {
     for (int i = 0; i < positions->count; i++)
         positions->cells[i] = make_cell(tile->cells[2 * i], tile->cells[2 * i + 1]);
@@ -36,6 +50,7 @@ static void offsets_of(const Cell *cells, int count, Cell low, Cell high, int32_
 
 INSTALLER(locate, scalar) {
     kernels->sampling.project = project;
+    kernels->sampling.locate_rays = locate_rays;
     kernels->sampling.unpack = unpack;
     kernels->sampling.offsets = offsets_of;
 }

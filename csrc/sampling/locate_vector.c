@@ -145,6 +145,21 @@ static void locate_affine(const AffineTerms *rows, const AffineTerms *columns, i
     SWITCH_PRECISION(precision, ADD_TERMS)
 }
 
+static void locate_rays(const Ray *rays, int width, int height, Positions *positions) {
+    Bounds bounds = no_bounds();
+    for (int row = 0; row < height; row++) {
+        const Ray ray = rays[row];
+        vf d = vf_from_int(vi_lane_numbers());
+        for (int column = 0; column < width; column += LANES, d = vf_add(d, vf_set(LANES))) {
+            const vf reach = vf_div(d, vf_add(vf_set(1), vf_mul(vf_set(ray.tilt), d)));
+            store_cells(vi_add32(vi_set32(ray.x), vf_round_to_int(vf_mul(vf_set(ray.slope_x), reach))),
+                        vi_add32(vi_set32(ray.y), vf_round_to_int(vf_mul(vf_set(ray.slope_y), reach))), FIXED_FRACTION,
+                        row * width + column, positions, &bounds);
+        }
+    }
+    store_bounds(bounds, positions);
+}
+
 INLINE vd snap(vd x, Precision precision) {
     if (precision == NO_FRACTION || precision == FIXED_FRACTION)
         return precision == NO_FRACTION ? vd_add(x, vd_set(SNAP_DISTANCE)) : x;
@@ -225,5 +240,5 @@ INSTALLER(locate, ISA) {
     SamplingKernels *sampling = &kernels->sampling;
     sampling->locate_floats = locate_floats, sampling->locate_doubles = locate_doubles;
     sampling->locate_affine = locate_affine, sampling->project = project;
-    sampling->unpack = unpack, sampling->offsets = offsets_of;
+    sampling->locate_rays = locate_rays, sampling->unpack = unpack, sampling->offsets = offsets_of;
 }

@@ -118,6 +118,24 @@ static void locate_affine_pixels(const Locator *locator, const double *m, double
     narrow_cells(positions);
 }
 
+// Anchors each row in float64 and steps along it in float32. Within 128 pixels of the anchor, and away from the
+// horizon, the few roundings stay below 2^-14 pixel. Returns false for a tile that goes further.
+static bool locate_rays(const Locator *locator, const double *m, double u, double v0, Region tile,
+                        LocateScratch *scratch, Positions *positions) {
+    const int width = (int)tile.width, height = (int)tile.height;
+    for (int row = 0; row < height; row++) {
+        const double v = v0 + row, scale = 1 / (m[6] * u + (m[7] * v + m[8])), tilt = m[6] * scale;
+        const double x = (m[0] * u + (m[1] * v + m[2])) * scale, slope_x = m[0] * scale - tilt * x;
+        const double y = (m[3] * u + (m[4] * v + m[5])) * scale, slope_y = m[3] * scale - tilt * y;
+        if (!(fabs(tilt) < 0.25 / TILE_WIDTH && fabs(x) + fabs(y) < 32000 && fabs(slope_x) < 2 && fabs(slope_y) < 2))
+            return false;
+        scratch->rays[row] = (Ray){(int32_t)lrint(x * 65536), (int32_t)lrint(y * 65536), (float)(slope_x * 65536),
+                                   (float)(slope_y * 65536), (float)tilt};
+    }
+    locator->kernels->locate_rays(scratch->rays, width, height, positions);
+    return true;
+}
+
 void locate_matrix(const Locator *locator, Region tile, LocateScratch *scratch, Positions *positions) {
     const pyacl_transform *transform = locator->transform;
     const double *m = transform->matrices + tile.image * transform->matrix_stride;
@@ -125,7 +143,10 @@ void locate_matrix(const Locator *locator, Region tile, LocateScratch *scratch, 
     const int first_column = (int)(u % TILE_WIDTH);
     const double u0 = (double)(u - first_column), v0 = (double)(transform->output_y + tile.y);
     const bool fixed_point = m[6] == 0 && m[7] == 0 && m[8] == 1 && locator->precision != DOUBLE_FRACTION;
-    if (!fixed_point || !locate_affine(locator, m, u0, v0, first_column, tile, scratch, positions)) {
+    const bool located = fixed_point ? locate_affine(locator, m, u0, v0, first_column, tile, scratch, positions)
+                                     : locator->precision == FIXED_FRACTION && tile.width % PIXEL_STEP == 0 &&
+                                           locate_rays(locator, m, (double)u, v0, tile, scratch, positions);
+    if (!located) {
         locator->kernels->project(m, (double)u, v0, (int)tile.width, (int)tile.height, locator->precision, scratch->x,
                                   scratch->y);
         if (fixed_point)

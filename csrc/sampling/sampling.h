@@ -76,6 +76,13 @@ typedef struct {
     uint32_t fraction_x[TILE_ROOM], fraction_y[TILE_ROOM];
 } AffineTerms;
 
+// One row of a tile of a perspective warp of uint8, in units of 2^-16 pixel and in float32:
+//     x(d) = x + round(slope_x * (d / (1 + tilt * d))), for the column d from the tile's first
+typedef struct {
+    int32_t x, y;
+    float slope_x, slope_y, tilt;
+} Ray;
+
 // What is done to the coordinates of a projective warp, so that rounding errors do not cross a whole or a half.
 #define SNAP_DISTANCE 1e-9
 
@@ -171,6 +178,8 @@ typedef struct {
     void (*locate_doubles)(const double *x, const double *y, Precision precision, Positions *positions);
     void (*locate_affine)(const AffineTerms *rows, const AffineTerms *columns, int first_column, int width, int height,
                           Precision precision, Positions *positions);
+    // For FIXED_FRACTION, and rows of whole PIXEL_STEPs.
+    void (*locate_rays)(const Ray *rays, int width, int height, Positions *positions);
     // The coordinates of output pixels [u, u + width) x [v, v + height). May write a PIXEL_STEP too many.
     void (*project)(const double matrix[9], double u, double v, int width, int height, Precision precision, double *x,
                     double *y);

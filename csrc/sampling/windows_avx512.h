@@ -103,6 +103,19 @@ INLINE void pick_runs(const Taps *t, int i, int run, int paired_channels, int ve
             taps[v][1] = _mm512_permutexvar_epi8(x[v], below[v] = vi_load(row[v] += t->row_stride));
     }
     vi number = one;
+    if (rows == 1) { // one permute takes two rows, and the blend that follows keeps the chain of dependencies short
+        const vi pair_x = _mm512_mask_add_epi8(x[0], _mm512_testn_epi8_mask(y[0], one), x[0], _mm512_set1_epi8(64));
+        int left = t->extra_rows;
+        for (; left >= 2;
+             left -= 2, row[0] += 2 * t->row_stride, number = _mm512_add_epi8(number, _mm512_set1_epi8(2))) {
+            const vi two =
+                _mm512_permutex2var_epi8(vi_load(row[0] + t->row_stride), pair_x, vi_load(row[0] + 2 * t->row_stride));
+            taps[0][0] = _mm512_mask_blend_epi8(_mm512_cmpge_epu8_mask(y[0], number), taps[0][0], two);
+        }
+        if (left)
+            pick_row(t, x[0], y[0], number, rows, row, below, taps[0]);
+        return;
+    }
     if (vectors == 1) {
         for (int left = t->extra_rows; left > 0; left--, number = _mm512_add_epi8(number, one))
             pick_row(t, x[0], y[0], number, rows, row, below, taps[0]);

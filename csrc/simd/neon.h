@@ -52,7 +52,8 @@ INLINE vi vi_dot16(vi a, vi b) {
     return vpaddq_s32(vmull_s16(vget_low_s16(AS(s16, a)), vget_low_s16(AS(s16, b))),
                       vmull_high_s16(AS(s16, a), AS(s16, b)));
 }
-INLINE vi vi_first_times64(vi pairs) { return FROM(u16, vshlq_n_u16(vandq_u16(AS(u16, pairs), vdupq_n_u16(0xFF)), 6)); }
+// Two shifts, since masking with an immediate overwrites its operand and costs a copy.
+INLINE vi vi_first_times64(vi pairs) { return vi_shift_right16(FROM(u16, vshlq_n_u16(AS(u16, pairs), 8)), 2); }
 INLINE vi vi_rise_times64(vi pairs) {
     return vi_sub16(FROM(u16, vandq_u16(vshrq_n_u16(AS(u16, pairs), 2), vdupq_n_u16(0xFF << 6))),
                     vi_first_times64(pairs));
@@ -142,7 +143,7 @@ INLINE void vi_write_interleaved(uint8_t *p, int channels, int width, const vi *
 
 // Each gather fills two registers and joins them, which halves the chain of dependent lane loads.
 INLINE int16x8_t gather_four16(const uint8_t *base, const int32_t *offsets) {
-    int16x8_t v = vdupq_n_s16(read16(base + offsets[0]));
+    int16x8_t v = AS(s16, vdupq_n_s32(read32(base + offsets[0]))); // a 16-bit load would go through a general register
     v = vsetq_lane_s16(read16(base + offsets[1]), v, 1);
     v = vsetq_lane_s16(read16(base + offsets[2]), v, 2);
     return vsetq_lane_s16(read16(base + offsets[3]), v, 3);

@@ -1,0 +1,62 @@
+// The plan for what no vector mover takes: long items, and any strides at all.
+#include "layout/planner.h"
+
+static bool streams_by_quad(const Planner *p) {
+    uintptr_t misalignment = (uintptr_t)p->walk.dst | (uintptr_t)p->walk.item_bytes;
+    for (int i = 0; i < p->axes.rank; i++)
+        misalignment |= (uintptr_t)p->axes.axes[i].dst_stride;
+    return beyond_cache(p) && misalignment % QUAD_BYTES == 0 && p->axes.axes->dst_stride == p->walk.item_bytes &&
+           p->walk.rows.length * p->walk.item_bytes >= 1024;
+}
+
+// Long items stream best in long runs, which may span axes. For short ones a table costs as much as moving them, so
+// a side spans axes only while it stays within one tile and its table never changes.
+static bool may_join(const Planner *p, const AxisGroup *group, int axis, ptrdiff_t block) {
+    if (p->walk.item_bytes >= CACHE_LINE / 2)
+        return group->length < block;
+    return group->length < 16 && group->length * p->axes.axes[axis].length <= 128;
+}
+
+void plan_items(Planner *p) {
+    Walk *walk = &p->walk;
+    const ptrdiff_t item = walk->item_bytes;
+    ptrdiff_t row_block = clamp(2048 / item, 4, 128), column_block = clamp(1024 / item, 2, 64);
+    clear_groups(p);
+    const int nearest = nearest_free_axis(p, false);
+    take(p, &walk->rows, 0);
+    const bool transposed = nearest != 0 && p->axes.axes[nearest].src_stride != 0;
+    // With only a few rows the mover runs along the columns, which must then be near in the output too.
+    const bool few_rows =
+        walk->rows.length * item < QUAD_BYTES && p->axes.rank > 1 && p->axes.axes[1].length > 128 / walk->rows.length;
+    if (transposed || few_rows)
+        take(p, &walk->columns, few_rows ? 1 : nearest);
+    for (int i = 1; i < p->axes.rank && !p->taken[i] && may_join(p, &walk->rows, i, row_block); i++)
+        take(p, &walk->rows, i);
+    for (int i; (i = nearest_free_axis(p, false)) >= 0 &&
+                (!walk->columns.rank || may_join(p, &walk->columns, i, column_block));)
+        take(p, &walk->columns, i);
+    if (item < CACHE_LINE / 2) { // where one side is short, or nothing is transposed, the other is long
+        const ptrdiff_t stride = max_of(magnitude(walk->rows.axes->src_stride), item);
+        if (!transposed || p->bytes <= SMALL_COPY_BYTES || stride <= CACHE_LINE)
+            row_block = max_of((16 << 10) / min_of(stride, CACHE_LINE), 128);
+        else if (stride % 512 == 0) // such rows share a few cache sets
+            row_block = 32;
+        column_block = walk->rows.length < 16
+                           ? 512
+                           : clamp(4096 / min_of(walk->rows.length, row_block), transposed ? column_block : 1, 512);
+        if (walk->columns.rank > 1)
+            column_block = walk->columns.length;
+        if (walk->rows.rank > 1)
+            row_block = walk->rows.length;
+    }
+    if (walk->columns.length * item <= 4096)
+        column_block = max_of(column_block, min_of(walk->columns.length, 512));
+    cut(&walk->rows, row_block, 1);
+    cut(&walk->columns, column_block, 1);
+    bool contiguous_rows = transposed;
+    for (ptrdiff_t i = 0, run = item; i < walk->columns.rank; run *= walk->columns.axes[i++].length)
+        contiguous_rows &= walk->columns.axes[i].src_stride == run;
+    walk->looks_ahead = contiguous_rows && beyond_cache(p) && row_block <= MAX_SIDE;
+    walk->output = streams_by_quad(p) ? STREAMED : CACHED;
+    repeat(p, walk->output == STREAMED ? walk->kernels->stream_items : walk->kernels->items, tile_bytes(walk), 8 << 10);
+}

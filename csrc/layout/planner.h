@@ -1,0 +1,92 @@
+// The state of planning one copy, and the steps that every kind of plan is made of.
+#pragma once
+
+#include "runtime/dispatch.h"
+
+enum {
+    SMALL_COPY_BYTES = 32 << 10, // fits L1, and is worth no planning beyond a mover
+    STREAMED_BYTES = 8 << 20,    // with its source, more than one core can count on in L3
+};
+
+// Ordered by output stride.
+typedef struct {
+    pyacl_axis *axes;
+    int rank;
+} Axes;
+
+typedef struct {
+    Walk walk;
+    Axes axes;
+    ptrdiff_t bytes;
+    pyacl_axis grouped[3][PYACL_MAX_AXES];
+    bool taken[PYACL_MAX_AXES];
+    bool nested; // in another engine's tile, with no room to stage
+    PickProgram program;
+} Planner;
+
+static inline void flip(Walk *walk, pyacl_axis *axis) {
+    walk->src += (axis->length - 1) * axis->src_stride;
+    walk->dst += (axis->length - 1) * axis->dst_stride;
+    axis->src_stride = -axis->src_stride;
+    axis->dst_stride = -axis->dst_stride;
+}
+
+static inline void clear_groups(Planner *p) {
+    AxisGroup *groups[] = {&p->walk.rows, &p->walk.columns, &p->walk.repeats};
+    for (int i = 0; i < 3; i++)
+        *groups[i] = (AxisGroup){.axes = p->grouped[i], .length = 1, .block = 1, .blocks = 1};
+    for (int i = 0; i < p->axes.rank; i++)
+        p->taken[i] = false;
+}
+
+static inline void take(Planner *p, AxisGroup *group, int index) {
+    p->taken[index] = true;
+    group->axes[group->rank++] = p->axes.axes[index];
+    group->length *= p->axes.axes[index].length;
+}
+
+// The free axis with the shortest source stride, or with `either_side` the shortest stride at all. -1 if none.
+static inline int nearest_free_axis(const Planner *p, bool either_side) {
+    int best = -1;
+    ptrdiff_t best_stride = PTRDIFF_MAX;
+    for (int i = 0; i < p->axes.rank; i++) {
+        ptrdiff_t stride = magnitude(p->axes.axes[i].src_stride);
+        if (either_side)
+            stride = min_of(stride, magnitude(p->axes.axes[i].dst_stride));
+        if (!p->taken[i] && stride < best_stride)
+            best = i, best_stride = stride;
+    }
+    return best;
+}
+
+// No block is shorter than `least`, unless the group is.
+static inline void cut(AxisGroup *group, ptrdiff_t block, ptrdiff_t least) {
+    group->block = max_of(block, least);
+    group->blocks = 1;
+    if (group->length > group->lead + group->block)
+        group->blocks = 1 + (group->length - group->lead - least) / group->block;
+}
+
+static inline ptrdiff_t typical_block(const AxisGroup *group) { return min_of(group->length, group->block); }
+
+// Repeats a tile over the remaining axes, nearest first, until a call to the mover has `bytes` to move.
+static inline void repeat(Planner *p, Mover *move, ptrdiff_t tile_bytes, ptrdiff_t bytes) {
+    Walk *walk = &p->walk;
+    walk->move = move;
+    for (int axis; (axis = nearest_free_axis(p, true)) >= 0;)
+        take(p, &walk->repeats, axis);
+    if (walk->repeats.rank)
+        cut(&walk->repeats, clamp(bytes / tile_bytes, 1, MAX_SIDE), 1);
+}
+
+static inline ptrdiff_t tile_bytes(const Walk *walk) {
+    return typical_block(&walk->rows) * typical_block(&walk->columns) * walk->item_bytes;
+}
+
+static inline bool beyond_cache(const Planner *p) {
+    return !p->nested && p->walk.kernels->stream && p->bytes >= STREAMED_BYTES;
+}
+
+// Each completes the walk. The first returns false if no vector mover applies.
+bool plan_vectors(Planner *p, const Kernels *widest);
+void plan_items(Planner *p);
