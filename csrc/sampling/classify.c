@@ -86,6 +86,13 @@ static bool find_windows(const Job *job, TileWork *work, Cell high) {
     return found;
 }
 
+// Windows can be found from a plan's bytes as they are. Everything else takes 16-bit cells.
+static void require_cells(const Job *job, Positions *positions) {
+    if (positions->byte_cells)
+        job->kernels->sampling.widen_cells(positions->byte_cells, positions->count, positions->cells);
+    positions->byte_cells = NULL;
+}
+
 void classify(const Job *job, TileWork *work) {
     const Positions *positions = work->positions;
     uint32_t inside[BIT_WORDS], reaching[BIT_WORDS];
@@ -98,7 +105,11 @@ void classify(const Job *job, TileWork *work) {
     } else {
         const Box box = inside_box(job, positions, work);
         work->any_inside = !is_empty(box), work->all_inside = holds_all(box, positions) && !positions->has_holes;
+        if (!work->all_inside)
+            require_cells(job, work->positions);
         work->windowed = work->any_inside && find_windows(job, work, make_cell(box.x1, box.y1));
+        if (!work->windowed)
+            require_cells(job, work->positions);
         if (work->any_inside && !work->windowed) {
             const ptrdiff_t step =
                 job->in_place ? job->source.pixel_stride : job->passes.channels * job->source.item_bytes;

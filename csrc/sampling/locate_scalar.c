@@ -35,10 +35,12 @@ static void locate_rays(const Ray *rays, int width, int height, Positions *posit
 }
 
 static void unpack(const PackedTile *tile, Precision precision, Positions *positions) {
-    for (int i = 0; i < positions->count; i++)
-        positions->cells[i] = make_cell(tile->cells[2 * i], tile->cells[2 * i + 1]);
-    if (precision >= FLOAT_FRACTION)
-        unpack_fractions(*tile, positions->count, precision, &positions->own_fractions);
+    unpack_fractions(*tile, positions->count, precision, &positions->own_fractions);
+}
+
+static void widen_cells(const uint8_t *bytes, int count, Cell *cells) {
+    for (int i = 0; i < count; i++)
+        cells[i] = make_cell(bytes[2 * i], bytes[2 * i + 1]);
 }
 
 static void offsets_of(const Cell *cells, int count, Cell low, Cell high, int32_t pixel_stride, int32_t row_stride,
@@ -51,6 +53,6 @@ static void offsets_of(const Cell *cells, int count, Cell low, Cell high, int32_
 INSTALLER(locate, scalar) {
     kernels->sampling.project = project;
     kernels->sampling.locate_rays = locate_rays;
-    kernels->sampling.unpack = unpack;
+    kernels->sampling.unpack = unpack, kernels->sampling.widen_cells = widen_cells;
     kernels->sampling.offsets = offsets_of;
 }

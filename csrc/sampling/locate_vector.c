@@ -194,11 +194,9 @@ static void unpack(const PackedTile *packed, Precision precision, Positions *pos
     const PackedTile tile = *packed;
     const int count = positions->count;
     Fractions *fractions = &positions->own_fractions;
-    for (int i = 0; i < count; i += LANES)
-        vi_store(positions->cells + i, vi_load_u8_as16(tile.cells + 2 * i));
-    if (precision == DOUBLE_FRACTION || (precision == FLOAT_FRACTION && tile.finest)) {
+    if (precision == DOUBLE_FRACTION || tile.finest) {
         unpack_fractions(tile, count, precision, fractions);
-    } else if (precision == FLOAT_FRACTION) {
+    } else {
         const vi low_half = vi_set32(0xFFFF);
         for (int i = 0; i < count; i += LANES) {
             const vi fixed = vi_load(tile.fixed + i),
@@ -208,6 +206,13 @@ static void unpack(const PackedTile *packed, Precision precision, Positions *pos
             vf_store(fractions->floats.x + i, vf_mul(vf_from_int(x), vf_set(0x1p-24f)));
             vf_store(fractions->floats.y + i, vf_mul(vf_from_int(y), vf_set(0x1p-24f)));
         }
+    }
+}
+
+static void widen_cells(const uint8_t *bytes, int count, Cell *cells) {
+    for (int i = 0; i < count; i += PIXEL_STEP) {
+        UNROLL for (int k = 0; k < PIXEL_STEP; k += LANES)
+            vi_store(cells + i + k, vi_load_u8_as16(bytes + 2 * (i + k)));
     }
 }
 
@@ -240,5 +245,6 @@ INSTALLER(locate, ISA) {
     SamplingKernels *sampling = &kernels->sampling;
     sampling->locate_floats = locate_floats, sampling->locate_doubles = locate_doubles;
     sampling->locate_affine = locate_affine, sampling->project = project;
-    sampling->locate_rays = locate_rays, sampling->unpack = unpack, sampling->offsets = offsets_of;
+    sampling->locate_rays = locate_rays, sampling->widen_cells = widen_cells, sampling->unpack = unpack,
+    sampling->offsets = offsets_of;
 }

@@ -229,5 +229,6 @@ void locate_planned(const Locator *locator, Region region, LocateScratch *scratc
     positions->low = 0, positions->high = make_cell(tile->span_x, tile->span_y);
     if (locator->precision == FIXED_FRACTION)
         positions->fractions = (const Fractions *)parts.fixed;
-    locator->kernels->unpack(&parts, locator->precision, positions);
+    else if (locator->precision != NO_FRACTION)
+        locator->kernels->unpack(&parts, locator->precision, positions);
 }

@@ -55,7 +55,7 @@ typedef struct {
     Cell low, high;             // bounds of the cells
     bool has_holes;             // pixels that read nowhere, though their cells lie within the bounds
     uint32_t holes[TILE_PIXELS / 32];
-    const uint8_t *byte_cells;  // a plan's (x, y) bytes, which equal the cells, or NULL
+    const uint8_t *byte_cells;  // a plan's (x, y) bytes, which stand for the cells until widened, or NULL
     const Fractions *fractions; // the ones below, or a plan's
     LINE_ALIGNED Cell cells[TILE_ROOM];
     LINE_ALIGNED Fractions own_fractions;
@@ -183,7 +183,9 @@ typedef struct {
     // The coordinates of output pixels [u, u + width) x [v, v + height). May write a PIXEL_STEP too many.
     void (*project)(const double matrix[9], double u, double v, int width, int height, Precision precision, double *x,
                     double *y);
+    // A plan's fractions as floats or doubles, and its cells in 16 bits.
     void (*unpack)(const PackedTile *tile, Precision precision, Positions *positions);
+    void (*widen_cells)(const uint8_t *bytes, int count, Cell *cells);
     // (cell - low) . (pixel_stride, row_stride), with each cell first clamped to [low, high].
     void (*offsets)(const Cell *cells, int count, Cell low, Cell high, int32_t pixel_stride, int32_t row_stride,
                     int32_t *offsets);

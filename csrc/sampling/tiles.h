@@ -29,7 +29,7 @@ typedef struct {
 // What every pass over a tile shares. A pixel is inside, on the border, or outside.
 typedef struct {
     Region region;
-    const Positions *positions;
+    Positions *positions;
     bool any_inside, all_inside, all_outside, windowed;
     Region footprint;        // the source under the inside pixels
     Cell low;                // the cell whose first tap is the footprint's corner

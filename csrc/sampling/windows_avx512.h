@@ -22,10 +22,11 @@ INLINE vi group_minimum(vi v, int group) {
 #define EVEN_BYTES(i, unused_a, unused_b) (2 * (i))
 
 // Returns the largest distance of any cell from its group's corner, as an (x, y) pair of bytes.
-INLINE unsigned find_corners(const Positions *positions, const uint8_t *byte_cells, Cell low, Cell high,
-                             int pixel_bytes, int group, Windows *windows) {
+INLINE unsigned find_corners(const Positions *positions, Cell low, Cell high, int pixel_bytes, int group,
+                             Windows *windows) {
     static const uint8_t even_bytes[64] = {BYTES64(EVEN_BYTES, 0, 0)};
     const Cell *cells = positions->cells;
+    const uint8_t *byte_cells = positions->byte_cells; // only where every pixel is inside
     vi farthest = vi_set32(0);
     for (int i = 0, count = positions->count; i < count; i += 32) {
         vi bytes;
@@ -55,10 +56,10 @@ static bool find_windows(const Positions *positions, Cell low, Cell high, int pi
     if (taps > 2 || precision == DOUBLE_FRACTION || run > (taps == 1 ? 4 : 8) ||
         cell_x(high) - cell_x(low) > UINT8_MAX || cell_y(high) - cell_y(low) > UINT8_MAX)
         return false;
-    const uint8_t *byte_cells = low == positions->low && high == positions->high ? positions->byte_cells : NULL;
-    const unsigned farthest = group == 32   ? find_corners(positions, byte_cells, low, high, pixel_bytes, 32, windows)
-                              : group == 16 ? find_corners(positions, byte_cells, low, high, pixel_bytes, 16, windows)
-                                            : find_corners(positions, byte_cells, low, high, pixel_bytes, 8, windows);
+
+    const unsigned farthest = group == 32   ? find_corners(positions, low, high, pixel_bytes, 32, windows)
+                              : group == 16 ? find_corners(positions, low, high, pixel_bytes, 16, windows)
+                                            : find_corners(positions, low, high, pixel_bytes, 8, windows);
     windows->extra_rows = (int)(farthest >> 8);
     // A further row costs about as much as the loads of two pixels.
     return (int)(farthest & 0xFF) * pixel_bytes + run <= 64 &&
