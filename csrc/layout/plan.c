@@ -48,17 +48,19 @@ static bool plan_runs(Planner *p) {
     return true;
 }
 
-static void plan_copy(Planner *p, const Kernels *kernels, const void *src, void *dst, ptrdiff_t item_bytes,
-                      pyacl_axis *axes, int rank) {
+static void describe_copy(Planner *p, const Kernels *kernels, const void *src, void *dst, ptrdiff_t item_bytes,
+                          pyacl_axis *axes, int rank) {
     p->walk = (Walk){.src = src, .dst = dst, .item_bytes = item_bytes, .kernels = &kernels->layout};
     p->axes = simplify(&p->walk, axes, rank);
     p->bytes = p->walk.item_bytes;
     for (int i = 0; i < p->axes.rank; i++)
         p->bytes *= p->axes.axes[i].length;
+}
+
+static void plan_copy(Planner *p, const Kernels *kernels, bool nested) {
+    p->nested = nested;
     clear_groups(p);
-    if (p->axes.rank == 0)
-        p->walk.move = kernels->layout.runs;
-    else if (!plan_runs(p) && !plan_vectors(p, kernels))
+    if (!plan_runs(p) && !plan_vectors(p, kernels))
         plan_items(p);
 }
 
@@ -74,24 +76,34 @@ static void copy_tiny(const uint8_t *src, uint8_t *dst, ptrdiff_t item_bytes, co
             copy_tiny(src + i * axis.src_stride, dst + i * axis.dst_stride, item_bytes, axes, last - 1);
 }
 
+// Returns whether the copy was so small that it is done.
+static bool copied_unplanned(const Planner *p) {
+    const Walk *walk = &p->walk;
+    if (p->axes.rank == 0)
+        memcpy(walk->dst, walk->src, (size_t)walk->item_bytes);
+    else if (p->bytes <= SMALL_COPY_BYTES && p->bytes <= TINY_COPY_ITEMS * walk->item_bytes)
+        copy_tiny(walk->src, walk->dst, walk->item_bytes, p->axes.axes, p->axes.rank - 1);
+    else
+        return false;
+    return true;
+}
+
 bool pyacl_copy(const void *src, void *dst, ptrdiff_t item_bytes, pyacl_axis *axes, int rank) {
-    ptrdiff_t items = 1;
-    for (int i = 0; i < rank; i++)
-        items *= axes[i].length;
-    if (rank && items <= TINY_COPY_ITEMS && item_bytes <= QUAD_BYTES) {
-        copy_tiny(src, dst, item_bytes, axes, rank - 1);
-        return true;
-    }
+    const Kernels *kernels = active_kernels();
     Planner p;
-    p.nested = false;
-    plan_copy(&p, active_kernels(), src, dst, item_bytes, axes, rank);
+    describe_copy(&p, kernels, src, dst, item_bytes, axes, rank);
+    if (copied_unplanned(&p))
+        return true;
+    plan_copy(&p, kernels, false);
     return walk_on_pool(&p.walk, (double)p.bytes / 30);
 }
 
 void copy_block(const Kernels *kernels, const void *src, void *dst, ptrdiff_t item_bytes, pyacl_axis *axes, int rank,
                 CopyScratch *scratch) {
     Planner p;
-    p.nested = true;
-    plan_copy(&p, kernels, src, dst, item_bytes, axes, rank);
+    describe_copy(&p, kernels, src, dst, item_bytes, axes, rank);
+    if (copied_unplanned(&p))
+        return;
+    plan_copy(&p, kernels, true);
     walk_here(&p.walk, scratch);
 }

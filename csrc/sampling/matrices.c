@@ -118,8 +118,8 @@ static void locate_affine_pixels(const Locator *locator, const double *m, double
     narrow_cells(positions);
 }
 
-// Anchors each row in float64 and steps along it in float32. Within 128 pixels of the anchor, and away from the
-// horizon, the few roundings stay below 2^-14 pixel. Returns false for a tile that goes further.
+// Anchors each row in float64 and steps along it in float32. Within 170 pixels of the anchor, and away from the
+// horizon, the few roundings stay below 2^-13 pixel. Returns false for a tile that goes further.
 static bool locate_rays(const Locator *locator, const double *m, double u, double v0, Region tile,
                         LocateScratch *scratch, Positions *positions) {
     const int width = (int)tile.width, height = (int)tile.height;

@@ -7,7 +7,7 @@
 // Samplers know no borders. The taps of a pixel near or beyond an edge are first copied to a patch (borders.c).
 #pragma once
 
-#include "runtime/values.h"
+#include "sampling/upcoming.h"
 
 struct Kernels;
 
@@ -114,33 +114,6 @@ typedef struct {
 } Windows;
 
 enum { WINDOW_OVERREAD = 64 };
-
-// Memory that later tiles will need. Tiles are too narrow for the hardware to foresee it, so a sampler prefetches a
-// share of each rectangle after each of its rows.
-typedef struct {
-    int count;
-    struct {
-        uintptr_t first;
-        ptrdiff_t stride, bytes, rows;
-    } rectangles[8];
-} Upcoming;
-
-INLINE void add_upcoming(Upcoming *upcoming, const uint8_t *first, ptrdiff_t stride, ptrdiff_t bytes, ptrdiff_t rows) {
-    upcoming->rectangles[upcoming->count].first = (uintptr_t)first,
-    upcoming->rectangles[upcoming->count].stride = stride;
-    upcoming->rectangles[upcoming->count].bytes = bytes, upcoming->rectangles[upcoming->count++].rows = rows;
-}
-
-// Only images whose pixels lie close together are worth it.
-INLINE void add_upcoming_image(Upcoming *upcoming, const pyacl_images *images, ptrdiff_t channel, Region region) {
-    if (images->pixel_stride > 0 && images->pixel_stride <= 32)
-        add_upcoming(upcoming,
-                     pixel_address(images, region.image, region.x, region.y) + channel * images->channel_stride,
-                     images->row_stride, region.width * images->pixel_stride, region.height);
-}
-
-// Prefetches the next 1 / rows_left of what remains.
-void prefetch_share(Upcoming *upcoming, int rows_left);
 
 // The work of a sampler. Pixel i has its first tap at base + offsets[i]. Vector samplers round `width` up to a
 // PIXEL_STEP, in what they read here and in what they write.
