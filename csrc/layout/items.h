@@ -10,7 +10,7 @@ INLINE void move_item(uint8_t *dst, const uint8_t *src, ptrdiff_t bytes, ptrdiff
         memcpy(dst, src, (size_t)size);
     } else if (size < CACHE_LINE) {
         copy_ends(dst, src, bytes, size);
-    } else if (bytes > 8192) {
+    } else if (bytes >= LONG_ITEM) {
         memcpy(dst, src, (size_t)bytes);
     } else {
         // Whole lines of the output, between two ends that overlap them.

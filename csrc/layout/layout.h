@@ -12,6 +12,7 @@ enum {
     MAX_SIDE = 640,          // entries in the offset tables of a tile's side
     STAGE_BYTES = 384 << 10, // of each buffer that a tile can pass through
     MAX_PICK_BYTES = 8192,   // of shuffle controls in a program
+    LONG_ITEM = 2048,        // bytes that are worth a call to memcpy
     QUAD_BYTES = 16,
 };
 

@@ -20,11 +20,13 @@ static bool may_join(const Planner *p, const AxisGroup *group, int axis, ptrdiff
 void plan_items(Planner *p) {
     Walk *walk = &p->walk;
     const ptrdiff_t item = walk->item_bytes;
-    ptrdiff_t row_block = clamp(2048 / item, 4, 128), column_block = clamp(1024 / item, 2, 64);
+    ptrdiff_t row_block = item >= LONG_ITEM ? (64 << 10) / item + 1 : clamp(2048 / item, 4, 128),
+              column_block = clamp(1024 / item, 2, 64);
     clear_groups(p);
     const int nearest = nearest_free_axis(p, false);
     take(p, &walk->rows, 0);
-    const bool transposed = nearest != 0 && p->axes.axes[nearest].src_stride != 0;
+    const bool long_items = item >= LONG_ITEM; // go in the output's order, since no order of reading is better
+    const bool transposed = !long_items && nearest != 0 && p->axes.axes[nearest].src_stride != 0;
     // With only a few rows the mover runs along the columns, which must then be near in the output too.
     const bool few_rows =
         walk->rows.length * item < QUAD_BYTES && p->axes.rank > 1 && p->axes.axes[1].length > 128 / walk->rows.length;
@@ -51,6 +53,8 @@ void plan_items(Planner *p) {
     }
     if (walk->columns.length * item <= 4096)
         column_block = max_of(column_block, min_of(walk->columns.length, 512));
+    if (long_items)
+        column_block = 1;
     cut(&walk->rows, row_block, 1);
     cut(&walk->columns, column_block, 1);
     bool contiguous_rows = transposed;

@@ -106,15 +106,16 @@ static void size_transposed_tile(Planner *p, bool by_lines) {
         walk->columns.lead = items_to_boundary(walk->src, item, CACHE_LINE);
     // Memory likes long runs on both sides. Within the caches, a few long source rows are what prefetchers follow.
     // Where one side is short, the other makes up for it.
-    const ptrdiff_t row_lines = walk->output != CACHED || by_lines ? 16 : item % 3 ? 4 : 1;
-    ptrdiff_t rows = min_of(row_lines * line, LONGEST_BLOCK),
-              tile_items = (row_lines == 16 ? 32 << 10 : 96 << 10) / item;
+    // Rows a multiple of 4 KiB apart share so few sets that L2 holds only half as many (float32 4096 x 4096).
+    const bool long_runs = walk->output != CACHED || by_lines;
+    const ptrdiff_t row_lines = long_runs ? (walk->rows.axes->src_stride % 4096 ? 16 : 8) : item % 3 ? 4 : 1;
+    ptrdiff_t rows = min_of(row_lines * line, LONGEST_BLOCK), tile_items = (long_runs ? 32 << 10 : 96 << 10) / item;
     // Narrow items put more rows in a square, so their rows conflict at a smaller stride (uint8 4096 x 4096).
     walk->stage_source = !p->nested && p->bytes >= (2 << 20) &&
                          walk->rows.axes->src_stride % (item <= 2 ? 2048 : 32768) == 0 && walk->rows.length >= 32 &&
                          walk->columns.length * item >= 256;
     if (walk->stage_source) {
-        tile_items = rows * min_of(12 * line, LONGEST_BLOCK);
+        rows = min_of(rows, 256), tile_items = rows * min_of(12 * line, LONGEST_BLOCK);
         walk->looks_ahead = false, walk->columns.lead = 0;
     } else if (walk->rows.length <= 2 * rows && walk->rows.length <= LONGEST_BLOCK) {
         rows = walk->rows.length;

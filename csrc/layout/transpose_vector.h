@@ -40,7 +40,7 @@ INLINE void transpose_tall(const Tile *tile, const uint8_t *src, uint8_t *dst, i
             look_ahead(tile, rows * n * width);
         uint8_t *to[16];
         UNROLL for (int i = 0; i < n; i++) to[i] = dst + column_offsets[few_columns && i >= columns ? 0 : column + i];
-        for (ptrdiff_t row = 0; row < rows; row = next_block(row, step, rows)) {
+        for (ptrdiff_t row = 0;; row = min_of(row + step, rows - step)) {
             if (few_columns)
                 look_ahead(tile, step * columns * width);
             vi v[16];
@@ -60,6 +60,8 @@ INLINE void transpose_tall(const Tile *tile, const uint8_t *src, uint8_t *dst, i
                 else if (!few_columns || i < columns)
                     vi_store(to[i] + row * width, v[i]);
             }
+            if (row == rows - step)
+                break;
         }
     }
     if (few_columns)
@@ -122,17 +124,33 @@ INLINE void transpose_among_quads(Square square, int i, uint8_t *dst, const ptrd
 // Only a square that fits the registers is unrolled: compilers make a poor job of spilling a larger one.
 INLINE void transpose_square(const uint8_t *src, const ptrdiff_t *row_offsets, uint8_t *dst,
                              const ptrdiff_t *column_offsets, int width, bool stream) {
+    const int n = QUAD_BYTES / width;
     Square square;
     if (VECTORS_PER_LINE == 1 && width >= 4) {
         UNROLL for (int group = 0; group < QUADS_PER_LINE; group++)
             transpose_within_quads(src, row_offsets, square, group, width);
-        UNROLL for (int i = 0; i < QUAD_BYTES / width; i++)
-            transpose_among_quads(square, i, dst, column_offsets, width, stream);
+        UNROLL for (int i = 0; i < n; i++) transpose_among_quads(square, i, dst, column_offsets, width, stream);
     } else {
         NO_UNROLL for (int group = 0; group < QUADS_PER_LINE; group++)
             transpose_within_quads(src, row_offsets, square, group, width);
-        NO_UNROLL for (int i = 0; i < QUAD_BYTES / width; i++)
-            transpose_among_quads(square, i, dst, column_offsets, width, stream);
+        NO_UNROLL for (int i = 0; i < n; i++) transpose_among_quads(square, i, dst, column_offsets, width, stream);
+    }
+}
+
+enum { STACK = 4 };
+
+// Streams several squares, one below the other, so that each column gets a run of lines at once. Single lines to the
+// 32 or 64 columns of narrow items would crowd a few banks of memory (uint8 4096 x 4096).
+INLINE void stream_stack(const uint8_t *src, const ptrdiff_t *row_offsets, uint8_t *dst,
+                         const ptrdiff_t *column_offsets, int width) {
+    const int n = QUAD_BYTES / width, step = CACHE_LINE / width;
+    Square squares[STACK];
+    NO_UNROLL for (int group = 0; group < STACK * QUADS_PER_LINE; group++)
+        transpose_within_quads(src, row_offsets + group / QUADS_PER_LINE * step, squares[group / QUADS_PER_LINE],
+                               group % QUADS_PER_LINE, width);
+    NO_UNROLL for (int i = 0; i < n; i++) {
+        NO_UNROLL for (int k = 0; k < STACK; k++)
+            transpose_among_quads(squares[k], i, dst + k * CACHE_LINE, column_offsets, width, true);
     }
 }
 
@@ -168,8 +186,13 @@ INLINE void transpose_lines_of(const Tile *tile, int width) {
                 const bool wrapping = wraps && row == last_row;
                 const ptrdiff_t *offsets = wrapping ? wrapped : tile->rows.src + row,
                                 first = min_of(column, columns - step - wrapping);
+                const bool streams = tile->stream && (row - lead) % step == 0;
+                const bool stacked = width <= 2 && streams && !tile->lookahead && row + STACK * step <= rows;
                 look_ahead(tile, step * CACHE_LINE);
-                if (tile->stream && (row - lead) % step == 0)
+                if (stacked)
+                    stream_stack(src + first * width, offsets, dst + row * width, tile->columns.dst + first, width),
+                        row += (STACK - 1) * step;
+                else if (streams)
                     transpose_square(src + first * width, offsets, dst + row * width, tile->columns.dst + first, width,
                                      true);
                 else
