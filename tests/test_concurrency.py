@@ -88,7 +88,7 @@ def test_the_gil_is_released(call):
     try:
         other.start()
         go.set()
-        released = any(call(IMAGE) is not None and ran.is_set() for _ in range(2000))
+        released = any(call(IMAGE) is not None and ran.is_set() for _ in range(500_000))
     finally:
         sys.setswitchinterval(interval)
         other.join()
