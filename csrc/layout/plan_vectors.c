@@ -188,6 +188,8 @@ bool plan_vectors(Planner *p, const Kernels *widest) {
     const ptrdiff_t item = p->walk.item_bytes;
     if (!widest->layout.vector_bytes || p->axes.axes->dst_stride != item || item >= QUAD_BYTES)
         return false;
+    if (p->axes.axes->src_stride == 0 && p->axes.axes->length * item >= CACHE_LINE) // a fill, which moves nothing
+        return false;
     int across = 0; // the axis that is contiguous in the source
     for (int i = 1; i < p->axes.rank; i++)
         if (magnitude(p->axes.axes[i].src_stride) == item)
