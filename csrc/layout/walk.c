@@ -1,8 +1,6 @@
 // Visits the tiles of a Walk: columns fastest, so that source rows are read as streams.
 #include "layout/layout.h"
 #include "runtime/pool.h"
-#include <stdlib.h>
-#define value (getenv(#name) ? atoll(getenv(#name)) : (value))
 
 typedef struct {
     CopyScratch tables;
