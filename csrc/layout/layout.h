@@ -13,6 +13,7 @@ enum {
     STAGE_BYTES = 384 << 10, // of each buffer that a tile can pass through
     MAX_PICK_BYTES = 8192,   // of shuffle controls in a program
     LONG_ITEM = 2048,        // bytes that are worth a call to memcpy
+    FEW_STEPS = 4,           // of a program whose stretch stays in registers
     QUAD_BYTES = 16,
 };
 
@@ -24,10 +25,12 @@ typedef struct {
     ptrdiff_t src_stride, dst_stride;
 } TileSide;
 
-// Fills `rows` consecutive rows of output with `steps` vectors. Each overlays `picks` shuffled source windows.
+// Fills a stretch of `rows` consecutive rows of output with `steps` vectors, `advance` bytes apart. Each overlays
+// `picks` shuffled source windows. Where that is less than a vector, the rest of it is junk for the next to overwrite.
 typedef struct {
     ptrdiff_t rows, bytes;
-    int steps, picks;
+    ptrdiff_t ahead; // from a stretch's source to the one to prefetch, or 0
+    int steps, picks, advance;
     ptrdiff_t windows[MAX_PICK_BYTES / QUAD_BYTES];
     LINE_ALIGNED uint8_t controls[MAX_PICK_BYTES];
 } PickProgram;
@@ -123,6 +126,6 @@ void copy_block(const struct Kernels *kernels, const void *src, void *dst, ptrdi
                 int rank, CopyScratch *scratch);
 
 // Compiles `program` for the leading axes, and returns how many of them lie wholly inside one of its rows.
-// Returns -1 if a vector would take more than `max_picks`.
+// Returns -1 if a vector would take more than `max_picks`. Steps can overlap only where a vector is one window.
 int compile_picks(PickProgram *program, const pyacl_axis *axes, int rank, ptrdiff_t item_bytes, int max_picks,
-                  const LayoutKernels *kernels);
+                  bool overlapping, const LayoutKernels *kernels);

@@ -64,7 +64,7 @@ INLINE void interleave_any(const Tile *tile, bool merge) {
 static void split(const Tile *tile) { interleave_any(tile, false); }
 static void merge(const Tile *tile) { interleave_any(tile, true); }
 
-enum { SIDE_BY_SIDE = VECTOR_BYTES / WINDOW_BYTES, FEW_STEPS = 4, FEW_PICKS = 3 };
+enum { SIDE_BY_SIDE = VECTOR_BYTES / WINDOW_BYTES, FEW_PICKS = 3 };
 
 INLINE vi pick_step(const uint8_t *src, const ptrdiff_t *windows, const vi *controls, ptrdiff_t step, int picks) {
     windows += step * picks * SIDE_BY_SIDE, controls += step * picks;
@@ -74,37 +74,70 @@ INLINE vi pick_step(const uint8_t *src, const ptrdiff_t *windows, const vi *cont
     return v;
 }
 
-// Runs the tile's PickProgram down its rows. A stretch of a few steps (`steps` is 0 for any other) is all loaded before
-// any is stored: where both arrays start at the same place in a page, a load would wait for the store before it.
-INLINE void pick_with(const Tile *tile, int steps, int picks) {
-    const PickProgram *program = tile->program;
-    const TileSide rows = tile->rows;
-    const bool stream = tile->stream;
-    const ptrdiff_t stretch = program->rows, last = program->bytes - VECTOR_BYTES;
+// `count` stretches. One of a few steps (`steps` is 0 for any other) is all loaded before any is stored: where both
+// arrays start at the same place in a page, a load would wait for the store before it.
+INLINE void pick_stretches(const PickProgram *program, const uint8_t *src, ptrdiff_t src_step, uint8_t *dst,
+                           ptrdiff_t count, int steps, int picks, bool stream) {
+    const ptrdiff_t bytes = program->bytes, advance = program->advance, last = bytes - advance,
+                    all_steps = program->steps, ahead = program->ahead;
     vi controls[FEW_STEPS * FEW_PICKS];
     ptrdiff_t windows[FEW_STEPS * FEW_PICKS * SIDE_BY_SIDE];
     UNROLL for (int i = 0; i < steps * picks; i++) {
         controls[i] = vi_load(program->controls + i * VECTOR_BYTES);
         UNROLL for (int k = i * SIDE_BY_SIDE; k < (i + 1) * SIDE_BY_SIDE; k++) windows[k] = program->windows[k];
     }
+    for (; count > 0; count--, src = unforeseen(src + src_step), dst += bytes) {
+        if (ahead) {
+            UNROLL for (int at = 0; at < steps * VECTOR_BYTES; at += CACHE_LINE)
+                PREFETCH((uintptr_t)src + (uintptr_t)(ahead + at));
+        }
+        vi v[FEW_STEPS];
+        UNROLL for (int step = 0; step < steps; step++) v[step] = pick_step(src, windows, controls, step, picks);
+        UNROLL for (int step = 0; step < steps; step++)
+            vi_write(dst + (step + 1 < steps ? step * advance : last), v[step], stream);
+        for (ptrdiff_t step = 0; !steps && step < all_steps; step++)
+            vi_write(dst + min_of(step * VECTOR_BYTES, last),
+                     pick_step(src, program->windows, (const vi *)program->controls, step, picks), stream);
+    }
+}
+
+// Runs the tile's PickProgram down its rows: whole stretches from the first aligned row, and one more at each end.
+INLINE void pick_with(const Tile *tile, int steps, int picks) {
+    const PickProgram *program = tile->program;
+    const TileSide rows = tile->rows;
+    const ptrdiff_t stretch = program->rows, src_step = stretch * rows.src_stride, whole = rows.count / stretch;
+    const ptrdiff_t last = rows.count - stretch, spare = rows.count - whole * stretch;
     for (ptrdiff_t repeat = 0; repeat < tile->repeats.count; repeat++) {
-        const uint8_t *const first_src = tile->src + tile->repeats.src[repeat];
-        uint8_t *const first_dst = tile->dst + tile->repeats.dst[repeat];
-        const ptrdiff_t lead =
-            rows.count < 8 * stretch ? 0 : items_to_boundary(first_dst, rows.dst_stride, VECTOR_BYTES) % stretch;
-        for (ptrdiff_t row = 0;; row = min_of(row == 0 && lead ? lead : row + stretch, rows.count - stretch)) {
-            const uint8_t *src = first_src + row * rows.src_stride;
-            uint8_t *dst = first_dst + row * rows.dst_stride;
-            vi v[FEW_STEPS];
-            UNROLL for (int step = 0; step < steps; step++) v[step] = pick_step(src, windows, controls, step, picks);
-            UNROLL for (int step = 0; step < steps; step++)
-                vi_store_or_stream(dst + (step + 1 < steps ? step * VECTOR_BYTES : last), v[step], stream);
-            for (ptrdiff_t step = 0; !steps && step < program->steps; step++)
-                vi_store_or_stream(dst + min_of(step * VECTOR_BYTES, last),
-                                   pick_step(src, program->windows, (const vi *)program->controls, step, picks),
-                                   stream);
-            if (row == rows.count - stretch)
-                break;
+        const uint8_t *src = tile->src + tile->repeats.src[repeat];
+        uint8_t *dst = tile->dst + tile->repeats.dst[repeat];
+        const ptrdiff_t lead = whole < 8 ? 0 : items_to_boundary(dst, rows.dst_stride, VECTOR_BYTES) % stretch;
+        for (int part = !lead; part < (lead == spare ? 2 : 3); part++) {
+            const ptrdiff_t row = part == 0   ? 0
+                                  : part == 1 ? lead
+                                              : last,
+                            count = part == 1 ? whole - (lead > spare) : 1;
+            uint8_t *to = dst + row * rows.dst_stride;
+            if (tile->stream && (uintptr_t)to % VECTOR_BYTES == 0)
+                pick_stretches(program, src + row * rows.src_stride, src_step, to, count, steps, picks, true);
+            else
+                pick_stretches(program, src + row * rows.src_stride, src_step, to, count, steps, picks, false);
+        }
+    }
+}
+
+// The same for overlapping steps of one pick. A stretch whose junk would land beyond the rows goes through a buffer.
+static void pick_overlapping(const Tile *tile) {
+    const PickProgram *program = tile->program;
+    const TileSide rows = tile->rows;
+    const ptrdiff_t stretch = program->rows, last = rows.count - stretch;
+    const ptrdiff_t direct = (rows.count * rows.dst_stride - (VECTOR_BYTES - program->advance)) / program->bytes;
+    for (ptrdiff_t repeat = 0; repeat < tile->repeats.count; repeat++) {
+        const uint8_t *src = tile->src + tile->repeats.src[repeat];
+        uint8_t *dst = tile->dst + tile->repeats.dst[repeat], ending[FEW_STEPS * VECTOR_BYTES];
+        pick_stretches(program, src, stretch * rows.src_stride, dst, direct, FEW_STEPS, 1, false);
+        for (ptrdiff_t row = direct * stretch; row < rows.count; row += stretch) {
+            pick_stretches(program, src + min_of(row, last) * rows.src_stride, 0, ending, 1, FEW_STEPS, 1, false);
+            memcpy(dst + min_of(row, last) * rows.dst_stride, ending, (size_t)program->bytes);
         }
     }
 }
@@ -116,7 +149,7 @@ INLINE void pick_few(const Tile *tile, int picks) {
 
 static void pick(const Tile *tile) {
     switch (tile->program->picks) {
-    case 1: pick_few(tile, 1); break;
+    case 1: tile->program->advance < VECTOR_BYTES ? pick_overlapping(tile) : pick_few(tile, 1); break;
     case 2: pick_few(tile, 2); break;
     case 3: pick_few(tile, 3); break;
     default: pick_with(tile, 0, tile->program->picks);

@@ -3,15 +3,15 @@
 
 enum { MAX_STRETCH = 1024, NOT_PICKED = 0x80 };
 
-// Covers the bytes of one output window with source windows, lowest address first, none beyond `end`.
+// Covers `count` bytes of one output window with source windows, lowest address first, none beyond `end`.
 // Returns how many it took, or max_picks + 1. The spare ones pick nothing.
-static int cover(const ptrdiff_t *sources, int width, ptrdiff_t end, int max_picks, ptrdiff_t *windows,
+static int cover(const ptrdiff_t *sources, int count, int width, ptrdiff_t end, int max_picks, ptrdiff_t *windows,
                  ptrdiff_t window_step, uint8_t *controls, ptrdiff_t control_step) {
     ptrdiff_t covered = PTRDIFF_MIN; // every source below this has been picked
     int picks = 0;
     for (;; picks++) {
         ptrdiff_t lowest = PTRDIFF_MAX;
-        for (int i = 0; i < width; i++)
+        for (int i = 0; i < count; i++)
             lowest = min_of(lowest, sources[i] >= covered ? sources[i] : PTRDIFF_MAX);
         if (lowest == PTRDIFF_MAX)
             break;
@@ -21,8 +21,9 @@ static int cover(const ptrdiff_t *sources, int width, ptrdiff_t end, int max_pic
         if (controls) {
             windows[picks * window_step] = start;
             for (int i = 0; i < width; i++)
-                controls[picks * control_step + i] =
-                    sources[i] >= lowest && sources[i] < start + width ? (uint8_t)(sources[i] - start) : NOT_PICKED;
+                controls[picks * control_step + i] = i < count && sources[i] >= lowest && sources[i] < start + width
+                                                         ? (uint8_t)(sources[i] - start)
+                                                         : NOT_PICKED;
         }
         covered = start + width;
     }
@@ -43,8 +44,14 @@ static ptrdiff_t rows_per_stretch(ptrdiff_t length, ptrdiff_t row_bytes, ptrdiff
     return whole * max_of(4 * vector / (whole * row_bytes), 1);
 }
 
+// The whole rows that one vector gets from one window, given a row's bytes in the output and its extent in the source.
+static ptrdiff_t rows_per_window(const pyacl_axis *axis, ptrdiff_t row_bytes, ptrdiff_t extent, ptrdiff_t vector) {
+    const ptrdiff_t step = magnitude(axis->src_stride);
+    return extent > vector ? 0 : min_of(vector / row_bytes, step ? 1 + (vector - extent) / step : vector);
+}
+
 int compile_picks(PickProgram *program, const pyacl_axis *axes, int rank, ptrdiff_t item_bytes, int max_picks,
-                  const LayoutKernels *kernels) {
+                  bool overlapping, const LayoutKernels *kernels) {
     const int vector = kernels->vector_bytes, width = kernels->window_bytes, side_by_side = vector / width;
     ptrdiff_t sources[MAX_STRETCH], bytes = item_bytes, low = 0, end = item_bytes;
     for (ptrdiff_t i = 0; i < item_bytes; i++)
@@ -53,27 +60,38 @@ int compile_picks(PickProgram *program, const pyacl_axis *axes, int rank, ptrdif
     while (bytes < vector) {
         if (++inner == rank || axes[inner].dst_stride != bytes)
             return -1;
-        program->rows = rows_per_stretch(axes[inner].length, bytes, vector);
+        const ptrdiff_t length = axes[inner].length;
+        program->advance = vector;
+        if (overlapping && length * bytes >= 4 * vector) {
+            program->rows = rows_per_window(&axes[inner], bytes, end - low, vector);
+            program->advance = (int)(program->rows * bytes), program->rows *= FEW_STEPS;
+            if (2 * program->advance <= vector || program->advance == vector || length < 3 * program->rows)
+                return -1;
+        } else {
+            program->rows = rows_per_stretch(length, bytes, vector);
+        }
         for (ptrdiff_t i = bytes; i < bytes * program->rows; i++)
             sources[i] = sources[i - bytes] + axes[inner].src_stride;
         bytes *= program->rows;
         *(axes[inner].src_stride < 0 ? &low : &end) += (program->rows - 1) * axes[inner].src_stride;
     }
-    if (end - low < width)
+    const int advance = program->advance, settled = (int)min_of(advance, width);
+    if (end - low < width || overlapping != (advance < vector))
         return -1;
     program->bytes = bytes;
-    program->steps = (int)ceil_div(bytes, vector);
+    program->steps = (int)ceil_div(bytes, advance);
     program->picks = 0;
     const int windows = program->steps * side_by_side;
     for (int pass = 0; pass < 2; pass++) { // count, then write
         for (int w = 0; w < windows; w++) {
             const int step = w / side_by_side, part = w % side_by_side, first = step * program->picks;
-            const ptrdiff_t *wanted = sources + min_of(step * vector, bytes - vector) + part * width;
+            const ptrdiff_t *wanted = sources + min_of(step * advance, bytes - advance) + part * width;
             if (pass)
-                cover(wanted, width, end, program->picks, program->windows + first * side_by_side + part, side_by_side,
-                      program->controls + first * vector + part * width, vector);
+                cover(wanted, settled, width, end, program->picks, program->windows + first * side_by_side + part,
+                      side_by_side, program->controls + first * vector + part * width, vector);
             else
-                program->picks = (int)max_of(program->picks, cover(wanted, width, end, max_picks, NULL, 0, NULL, 0));
+                program->picks =
+                    (int)max_of(program->picks, cover(wanted, settled, width, end, max_picks, NULL, 0, NULL, 0));
             if (program->picks > max_picks || program->steps * program->picks * vector > MAX_PICK_BYTES)
                 return -1;
         }

@@ -160,14 +160,15 @@ static bool plan_transpose(Planner *p, const LayoutKernels *kernels, bool allow_
     return true;
 }
 
-static bool plan_picks(Planner *p, int max_picks) {
+static bool plan_picks(Planner *p, const LayoutKernels *kernels, int max_picks, bool overlapping) {
     PickProgram *program = &p->program;
     Walk *walk = &p->walk;
     // Compiling a pick takes about as long as moving 2000 items one by one.
     max_picks = (int)min_of(max_picks, p->bytes / walk->item_bytes / 2000);
     if (max_picks == 0)
         return false;
-    const int inner = compile_picks(program, p->axes.axes, p->axes.rank, walk->item_bytes, max_picks, walk->kernels);
+    const int inner =
+        compile_picks(program, p->axes.axes, p->axes.rank, walk->item_bytes, max_picks, overlapping, kernels);
     if (inner < 0)
         return false;
     clear_groups(p);
@@ -176,12 +177,27 @@ static bool plan_picks(Planner *p, int max_picks) {
     take(p, &walk->rows, inner);
     walk->program = program;
     const ptrdiff_t row_bytes = walk->rows.axes->dst_stride;
-    if (beyond_cache(p) && program->bytes % CACHE_LINE == 0 && walk->rows.length * row_bytes >= 4096)
+    if (beyond_cache(p) && !overlapping && program->bytes % CACHE_LINE == 0 && walk->rows.length * row_bytes >= 4096)
         walk->output = STREAMED;
     walk->rows.lead = items_to_boundary(walk->dst, row_bytes, CACHE_LINE);
     cut(&walk->rows, ceil_div(32 << 10, program->bytes) * program->rows, program->rows);
-    repeat(p, walk->kernels->pick, typical_block(&walk->rows) * row_bytes, 32 << 10);
+    repeat(p, kernels->pick, typical_block(&walk->rows) * row_bytes, 32 << 10);
+    // Hardware does not foresee the end of each row of a mirrored image.
+    program->ahead = walk->rows.axes->src_stride < 0 && walk->repeats.rank ? walk->repeats.axes->src_stride : 0;
     return true;
+}
+
+// Wide windows take longer to compile than a small copy takes to move.
+static bool plan_any_picks(Planner *p, const Kernels *widest) {
+    const Kernels *set = widest;
+    while (p->bytes <= SMALL_COPY_BYTES && set->layout.window_bytes > QUAD_BYTES)
+        set = set->narrower;
+    const Kernels *one_window = set;
+    while (one_window->layout.vector_bytes > one_window->layout.window_bytes)
+        one_window = one_window->narrower;
+    const bool streams_lines = beyond_cache(p) && set->layout.window_bytes == CACHE_LINE;
+    return (!streams_lines && plan_picks(p, &one_window->layout, 1, true)) ||
+           plan_picks(p, &set->layout, (int)clamp(set->layout.window_bytes / p->walk.item_bytes * 2 / 3, 1, 16), false);
 }
 
 bool plan_vectors(Planner *p, const Kernels *widest) {
@@ -202,10 +218,10 @@ bool plan_vectors(Planner *p, const Kernels *widest) {
             if (plan_split_or_merge(p, &set->layout, across) || plan_transpose(p, &set->layout, false))
                 return true;
             const bool few_rows = set == widest && p->walk.rows.length * item < QUAD_BYTES;
-            if ((few_rows && plan_picks(p, (int)min_of(items_per_window / 4, 8))) ||
+            if ((few_rows && plan_picks(p, &set->layout, (int)min_of(items_per_window / 4, 8), false)) ||
                 plan_transpose(p, &set->layout, true))
                 return true;
         }
     }
-    return plan_picks(p, (int)clamp(items_per_window * 2 / 3, 1, 16));
+    return plan_any_picks(p, widest);
 }

@@ -42,14 +42,6 @@ INLINE void vi_store_interleaved(uint8_t *p, int channels, int width, const vi *
     vi_write_interleaved(p, channels, width, planes, false);
 }
 
-// Goes around the cache if `stream` and the address allows it.
-INLINE void vi_store_or_stream(uint8_t *p, vi v, bool stream) {
-    if (stream && (uintptr_t)p % VECTOR_BYTES == 0)
-        vi_stream(p, v);
-    else
-        vi_store(p, v);
-}
-
 // Quad q is the 16 bytes at base + offsets[q * step].
 INLINE vi vi_gather_quads(const uint8_t *base, const int32_t *offsets, int step) {
     const uint8_t *quads[QUADS];
