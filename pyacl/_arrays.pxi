@@ -86,9 +86,9 @@ cdef bint elements_overlap(cnp.ndarray array) except -1:
     for i in range(array.ndim):
         reach = cnp.PyArray_ITEMSIZE(array)
         for j in range(array.ndim):
-            if j != i and abs(array.strides[j]) <= abs(array.strides[i]):
-                reach += abs(array.strides[j]) * (array.shape[j] - 1)
-        if array.shape[i] > 1 and abs(array.strides[i]) < reach:
+            if j != i and llabs(array.strides[j]) <= llabs(array.strides[i]):
+                reach += llabs(array.strides[j]) * (array.shape[j] - 1)
+        if array.shape[i] > 1 and llabs(array.strides[i]) < reach:
             break
     else:
         return False

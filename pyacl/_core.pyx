@@ -7,6 +7,7 @@ cimport numpy as cnp
 from libc.math cimport floor, isfinite
 from libc.stddef cimport ptrdiff_t
 from libc.stdint cimport int64_t, uint8_t
+from libc.stdlib cimport llabs
 
 from pyacl cimport _capi as c
 

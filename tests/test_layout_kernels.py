@@ -62,6 +62,7 @@ SHUFFLES = {
     "mirrored": lambda a: a[:, ::-1],
     "channels swapped": lambda a: a[..., ::-1],
     "last channel dropped": lambda a: a[..., :-1],
+    "swapped, last dropped": lambda a: a[..., -2::-1],
     "one channel": lambda a: a[..., -1],
     "every other pixel": lambda a: a[:, ::2],
     "planes, swapped": lambda a: a[..., ::-1].transpose(2, 0, 1),
@@ -78,6 +79,17 @@ def test_byte_shuffles(shuffle, width):
     for channels, (rows, columns) in itertools.product((2, 3, 4, 7), [(300, 11), (36, 67), (3, 1031)]):
         view = shuffle(items((rows, columns, channels), width))
         copy_between_guards(view, ("start", "end"))
+
+
+@pytest.mark.parametrize("shuffle", ["mirrored", "channels swapped", "swapped, last dropped"])
+def test_overlapping_stores_leave_the_gaps_of_out_alone(shuffle):
+    for channels, columns in itertools.product((3, 4, 5), range(250, 340, 7)):
+        view = SHUFFLES[shuffle](items((30, columns, channels), 1))
+        out = laid_out(view, gaps=[0, 1, 0])
+        for _ in variants():
+            wipe(out)
+            assert_same(pyacl.ascontiguousarray(view, out=out), view.copy())
+            assert_nothing_else_written(out)
 
 
 # A shape whose first axis can be multiplied, and a permutation.

@@ -42,6 +42,7 @@ typedef struct {
     TileSide rows, columns, repeats;
     const PickProgram *program;
     bool aligns; // every column begins at the same place in a line, and is long enough to step to the next line first
+    bool across; // the item mover's inner loop runs along a row
     bool stream; // aligned stores may go around the cache
     Lookahead *lookahead; // over the next tile's source, or NULL
     int lookahead_shift;
@@ -100,8 +101,8 @@ typedef struct {
     Mover *move;
     const PickProgram *program;
     Output output;
-    bool aligns;       // as in Tile
-    bool stage_source; // copy the rows of each tile, which is not repeated, to a buffer first
+    bool aligns, across; // as in Tile
+    bool stage_source;   // copy the rows of each tile, which is not repeated, to a buffer first
     bool looks_ahead;
     ptrdiff_t extra_rows; // moved beyond a block, so that it can stream the line it shares with the next
 } Walk;

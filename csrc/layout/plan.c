@@ -3,7 +3,8 @@
 
 enum {
     LONGEST_ITEM = 16 << 10, // a longer unmoved run stays an axis, so that threads can share it
-    TINY_COPY_ITEMS = 128,   // moved in less time than planning would take
+    TINY_COPY_ITEMS = 128,   // within both limits, a copy takes less time than planning it would
+    TINY_COPY_BYTES = 2048,
 };
 
 // Drops unit axes, orders the rest by output stride, merges neighbours, and folds an unmoved run into the item.
@@ -81,7 +82,7 @@ static bool copied_unplanned(const Planner *p) {
     const Walk *walk = &p->walk;
     if (p->axes.rank == 0)
         memcpy(walk->dst, walk->src, (size_t)walk->item_bytes);
-    else if (p->bytes <= SMALL_COPY_BYTES && p->bytes <= TINY_COPY_ITEMS * walk->item_bytes)
+    else if (p->bytes <= min_of(TINY_COPY_ITEMS * walk->item_bytes, TINY_COPY_BYTES))
         copy_tiny(walk->src, walk->dst, walk->item_bytes, p->axes.axes, p->axes.rank - 1);
     else
         return false;

@@ -14,7 +14,7 @@ static bool streams_by_quad(const Planner *p) {
 static bool may_join(const Planner *p, const AxisGroup *group, int axis, ptrdiff_t block) {
     if (p->walk.item_bytes >= CACHE_LINE / 2)
         return group->length < block;
-    return group->length < 16 && group->length * p->axes.axes[axis].length <= 128;
+    return group->length < 8 && group->length * p->axes.axes[axis].length <= 256;
 }
 
 void plan_items(Planner *p) {
@@ -55,8 +55,13 @@ void plan_items(Planner *p) {
         column_block = max_of(column_block, min_of(walk->columns.length, 512));
     if (long_items)
         column_block = 1;
+    else if (item >= CACHE_LINE / 2 && !transposed) // a crop, which goes in order on both sides
+        row_block = min_of((32 << 10) / item, walk->rows.rank > 1 ? MAX_SIDE : PTRDIFF_MAX),
+        column_block = clamp(row_block / walk->rows.length, 1, MAX_SIDE);
     cut(&walk->rows, row_block, 1);
     cut(&walk->columns, column_block, 1);
+    const ptrdiff_t rows = typical_block(&walk->rows);
+    walk->across = rows < 8 && typical_block(&walk->columns) > rows && rows * item < CACHE_LINE;
     bool contiguous_rows = transposed;
     for (ptrdiff_t i = 0, run = item; i < walk->columns.rank; run *= walk->columns.axes[i++].length)
         contiguous_rows &= walk->columns.axes[i].src_stride == run;

@@ -160,11 +160,15 @@ static bool plan_transpose(Planner *p, const LayoutKernels *kernels, bool allow_
     return true;
 }
 
+// For each byte of a vector, compiling a pick takes about as long as moving 100 items one by one.
+static ptrdiff_t affordable_picks(const Planner *p, const LayoutKernels *kernels) {
+    return p->bytes / (p->walk.item_bytes * kernels->vector_bytes * 100);
+}
+
 static bool plan_picks(Planner *p, const LayoutKernels *kernels, int max_picks, bool overlapping) {
     PickProgram *program = &p->program;
     Walk *walk = &p->walk;
-    // Compiling a pick takes about as long as moving 2000 items one by one.
-    max_picks = (int)min_of(max_picks, p->bytes / walk->item_bytes / 2000);
+    max_picks = (int)min_of(max_picks, affordable_picks(p, kernels));
     if (max_picks == 0)
         return false;
     const int inner =
@@ -187,17 +191,16 @@ static bool plan_picks(Planner *p, const LayoutKernels *kernels, int max_picks, 
     return true;
 }
 
-// Wide windows take longer to compile than a small copy takes to move.
 static bool plan_any_picks(Planner *p, const Kernels *widest) {
-    const Kernels *set = widest;
-    while (p->bytes <= SMALL_COPY_BYTES && set->layout.window_bytes > QUAD_BYTES)
-        set = set->narrower;
-    const Kernels *one_window = set;
-    while (one_window->layout.vector_bytes > one_window->layout.window_bytes)
+    while (widest->layout.vector_bytes > QUAD_BYTES && affordable_picks(p, &widest->layout) < 2)
+        widest = widest->narrower;
+    const int window = widest->layout.window_bytes;
+    const Kernels *one_window = widest;
+    while (one_window->layout.vector_bytes > window)
         one_window = one_window->narrower;
-    const bool streams_lines = beyond_cache(p) && set->layout.window_bytes == CACHE_LINE;
+    const bool streams_lines = beyond_cache(p) && window == CACHE_LINE; // which overlapping stores cannot
     return (!streams_lines && plan_picks(p, &one_window->layout, 1, true)) ||
-           plan_picks(p, &set->layout, (int)clamp(set->layout.window_bytes / p->walk.item_bytes * 2 / 3, 1, 16), false);
+           plan_picks(p, &widest->layout, (int)clamp(window / p->walk.item_bytes / 3, 1, 16), false);
 }
 
 bool plan_vectors(Planner *p, const Kernels *widest) {

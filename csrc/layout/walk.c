@@ -184,7 +184,7 @@ static void walk_range(const void *job, ptrdiff_t begin, ptrdiff_t end, void *me
             describe_tile(walk, index, tables, slot ^ 1, &tiles[slot ^ 1]);
         Tile *tile = &tiles[slot];
         Lookahead lookahead;
-        tile->aligns = walk->aligns, tile->stream = walk->output == STREAMED;
+        tile->aligns = walk->aligns, tile->across = walk->across, tile->stream = walk->output == STREAMED;
         tile->lookahead = begin < end && walk->looks_ahead ? &lookahead : NULL;
         tile->lookahead_shift = walk->output == STAGED; // half while moving, half while streaming
         if (tile->lookahead)
