@@ -33,7 +33,8 @@ typedef struct {
 } pyacl_axis;
 
 // Copies items of `item_bytes` from one strided view to another. Reorders `axes`.
-bool pyacl_copy(const void *src, void *dst, ptrdiff_t item_bytes, pyacl_axis *axes, int rank);
+// `fresh` is a hint that nothing has been written to `dst` yet.
+bool pyacl_copy(const void *src, void *dst, ptrdiff_t item_bytes, pyacl_axis *axes, int rank, bool fresh);
 
 // ---- Images
 

@@ -20,7 +20,7 @@ cdef extern from "pyacl.h" nogil:
     ctypedef struct pyacl_axis:
         ptrdiff_t length, src_stride, dst_stride
 
-    bint pyacl_copy(const void *src, void *dst, ptrdiff_t item_bytes, pyacl_axis *axes, int rank)
+    bint pyacl_copy(const void *src, void *dst, ptrdiff_t item_bytes, pyacl_axis *axes, int rank, bint fresh)
 
     ctypedef enum pyacl_type:
         PYACL_U8, PYACL_I8, PYACL_U16, PYACL_I16, PYACL_F16, PYACL_F32

@@ -2,6 +2,7 @@
 
 cdef tuple LAYOUTS = ("HW", "HWC", "CHW", "NHW", "NHWC", "NCHW")
 cdef tuple INTERPOLATIONS = ("nearest", "linear", "cubic", "catmull_rom")
+cdef object LONGEST_SIDE = sys.maxsize
 
 
 cdef enum:
@@ -90,8 +91,8 @@ cdef (ptrdiff_t, ptrdiff_t) read_size(value, str name) except *:
     if len(pair) != 2:
         raise ValueError(f"{name} is {pair}, but must be exactly (height, width)")
     height, width = as_integer(pair[0], name), as_integer(pair[1], name)
-    if not (0 <= height <= sys.maxsize and 0 <= width <= sys.maxsize):
-        raise ValueError(f"{name} is {pair}, but its height and width must be from 0 to {sys.maxsize}")
+    if not (0 <= height <= LONGEST_SIDE and 0 <= width <= LONGEST_SIDE):
+        raise ValueError(f"{name} is {pair}, but its height and width must be from 0 to {LONGEST_SIDE}")
     return height, width
 
 

@@ -7,7 +7,7 @@ cpdef cnp.ndarray _as_movable(a, str name):
     return array
 
 
-cdef int copy_axes(cnp.ndarray source, cnp.ndarray target, c.pyacl_axis *axes, int rank) except -1:
+cdef int copy_axes(cnp.ndarray source, cnp.ndarray target, c.pyacl_axis *axes, int rank, bint fresh) except -1:
     cdef ptrdiff_t item_bytes = cnp.PyArray_ITEMSIZE(source), total = item_bytes
     cdef const char *src = source.data
     cdef char *dst = target.data
@@ -18,10 +18,10 @@ cdef int copy_axes(cnp.ndarray source, cnp.ndarray target, c.pyacl_axis *axes, i
         return 0
     resolve_threads()
     if total <= SMALL_CALL_BYTES:
-        succeeded = c.pyacl_copy(src, dst, item_bytes, axes, rank)
+        succeeded = c.pyacl_copy(src, dst, item_bytes, axes, rank, fresh)
     else:
         with nogil:
-            succeeded = c.pyacl_copy(src, dst, item_bytes, axes, rank)
+            succeeded = c.pyacl_copy(src, dst, item_bytes, axes, rank, fresh)
     return require_memory(succeeded)
 
 
@@ -37,7 +37,7 @@ cdef object permuted_copy(cnp.ndarray source, const int *order, out):
         source = apart_from(source, target)
     for i in range(rank):
         axes[rank - 1 - i] = c.pyacl_axis(shape[i], source.strides[order[i] if order else i], target.strides[i])
-    copy_axes(source, target, axes, rank)
+    copy_axes(source, target, axes, rank, out is None)
     return target if out is None else out
 
 
@@ -89,6 +89,7 @@ def transpose(a, axes=None, *, out=None):
     """
     cdef cnp.ndarray source = _as_movable(a, "a")
     cdef int[c.PYACL_MAX_AXES] order
+    cdef int i
     if axes is None:
         for i in range(source.ndim):
             order[i] = source.ndim - 1 - i
@@ -100,7 +101,7 @@ def transpose(a, axes=None, *, out=None):
 cdef object move_channels(a, bint to_last, out):
     cdef cnp.ndarray source = _as_movable(a, "a")
     cdef int[5] order
-    cdef int rank = source.ndim, first = 0 if rank == 3 else 1, moving = rank - first
+    cdef int i, rank = source.ndim, first = 0 if rank == 3 else 1, moving = rank - first
     if not 3 <= rank <= 5:
         layouts = "CHW, NCHW or NCDHW" if to_last else "HWC, NHWC or NDHWC"
         raise ValueError(f"a has shape {shape_of(source)}, but must have 3, 4 or 5 axes: {layouts}")
@@ -205,7 +206,7 @@ def channel_shuffle(a, groups, *, axis=None, out=None):
             axes[i] = c.pyacl_axis(source.shape[i], source.strides[i], target.strides[i])
         axes[along] = c.pyacl_axis(per_group, source.strides[along], <ptrdiff_t>group_count * target.strides[along])
         axes[rank] = c.pyacl_axis(group_count, per_group * source.strides[along], target.strides[along])
-        copy_axes(source, target, axes, rank + 1)
+        copy_axes(source, target, axes, rank + 1, out is None)
     return target if out is None else out
 
 

@@ -124,8 +124,8 @@ def test_many_tiles_on_threads(shape, axes, width):
 
 def check_streamed(shape, axes, width, offset):
     """Outputs beyond the cache take other routes, which depend on how `out` lies in cache lines."""
-    a = items((shape[0] * -(-64 // width), *shape[1:]), width)
-    assert a.nbytes > 14 << 20
+    a = items((shape[0] * -(-96 // width), *shape[1:]), width)
+    assert a.nbytes > 20 << 20
     expected = a.transpose(axes).copy().view(np.uint8)
     memory = np.zeros(a.nbytes + 192, np.uint8)
     start = -memory.ctypes.data % 64 + 64 + offset
@@ -166,21 +166,31 @@ def test_streaming_to_a_strided_out(out_layout):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("width", "row_bytes"), [(1, 2048), (2, 2048), (4, 32768), (8, 32768)])
-def test_the_longest_blocks_fit_the_staging_buffers(width, row_bytes):
-    """Rows that share cache sets are staged. The last block of each side takes a remainder of up to a line."""
-    line = 64 // width
+@pytest.mark.parametrize("width", WIDTHS)
+def test_the_longest_blocks_fit_the_staging_buffer(width):
+    """The last block of each side takes a remainder of up to a line."""
+    line = 64 // (width if width % 3 else width // 3 * 4)
     for block in (192, 256, 384):
-        columns = (row_bytes // width // block - 1) * block + line + 3
-        rows = ((9 << 20) // (columns * width * 384) + 1) * 384 + line + 3
-        a = items((rows, row_bytes // width), width)[:, :columns]
-        assert_same(pyacl.transpose(a), a.T.copy())
+        columns = 4 * block + line + 3
+        a = items((((21 << 20) // (columns * width * 768) + 1) * 768 + line + 3, columns), width)
+        assert_same(pyacl.transpose(a, out=np.empty(a.shape[::-1], a.dtype)), a.T.copy())
+
+
+@pytest.mark.parametrize("width", [1, 2, 4, 8])
+def test_streamed_columns_that_begin_and_end_within_lines(width):
+    a = items((320 // width, 17000), width)
+    for offset in (width, 16, 64 - width):
+        out = laid_out(a.T, gaps=[0, 64], offset=offset)
+        for _ in variants():
+            wipe(out)
+            assert_same(pyacl.transpose(a, out=out), a.T.copy())
+            assert_nothing_else_written(out)
 
 
 def random_job(rng, memory):
-    """A permuted view of 3 to 18 MB that ends with `memory`."""
+    """A permuted view of 3 to 23 MB that ends with `memory`."""
     width = rng.choice((1, 1, 2, 3, 4, 4, 6, 8, 12, 16))
-    shape, rest = [], (rng.choice((3, 9, 17)) << 20) // width
+    shape, rest = [], (rng.choice((3, 9, 22)) << 20) // width
     for _ in range(rng.randint(1, 4)):
         length = rng.choice((rng.randint(2, 4), rng.randint(5, 140), rng.randint(140, 3000), 2 ** rng.randint(4, 11)))
         if rest >= 2 * length:
@@ -195,7 +205,7 @@ def random_job(rng, memory):
 
 @pytest.mark.slow
 def test_random_large_jobs_against_guard_pages():
-    source, target = guarded(random_bytes((18 << 20,)), "end"), guarded(np.zeros(19 << 20, np.uint8), "end")
+    source, target = guarded(random_bytes((23 << 20,)), "end"), guarded(np.zeros(24 << 20, np.uint8), "end")
     for seed in range(100):
         rng = random.Random(seed)
         view = random_job(rng, source)

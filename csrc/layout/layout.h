@@ -10,7 +10,7 @@ struct Kernels;
 
 enum {
     MAX_SIDE = 640,          // entries in the offset tables of a tile's side
-    STAGE_BYTES = 384 << 10, // of each buffer that a tile can pass through
+    STAGE_BYTES = 384 << 10, // of the buffer that a tile can pass through
     MAX_PICK_BYTES = 8192,   // of shuffle controls in a program
     LONG_ITEM = 2048,        // bytes that are worth a call to memcpy
     FEW_STEPS = 4,           // of a program whose stretch stays in registers
@@ -102,7 +102,7 @@ typedef struct {
     const PickProgram *program;
     Output output;
     bool aligns, across; // as in Tile
-    bool stage_source;   // copy the rows of each tile, which is not repeated, to a buffer first
+    bool rows_first;     // tiles follow each other in the output, rather than in the source
     bool looks_ahead;
     ptrdiff_t extra_rows; // moved beyond a block, so that it can stream the line it shares with the next
 } Walk;

@@ -58,8 +58,8 @@ static void describe_copy(Planner *p, const Kernels *kernels, const void *src, v
         p->bytes *= p->axes.axes[i].length;
 }
 
-static void plan_copy(Planner *p, const Kernels *kernels, bool nested) {
-    p->nested = nested;
+static void plan_copy(Planner *p, const Kernels *kernels, bool fresh, bool nested) {
+    p->fresh = fresh, p->nested = nested;
     clear_groups(p);
     if (!plan_runs(p) && !plan_vectors(p, kernels))
         plan_items(p);
@@ -89,13 +89,13 @@ static bool copied_unplanned(const Planner *p) {
     return true;
 }
 
-bool pyacl_copy(const void *src, void *dst, ptrdiff_t item_bytes, pyacl_axis *axes, int rank) {
+bool pyacl_copy(const void *src, void *dst, ptrdiff_t item_bytes, pyacl_axis *axes, int rank, bool fresh) {
     const Kernels *kernels = active_kernels();
     Planner p;
     describe_copy(&p, kernels, src, dst, item_bytes, axes, rank);
     if (copied_unplanned(&p))
         return true;
-    plan_copy(&p, kernels, false);
+    plan_copy(&p, kernels, fresh, false);
     return walk_on_pool(&p.walk, (double)p.bytes / 30);
 }
 
@@ -105,6 +105,6 @@ void copy_block(const Kernels *kernels, const void *src, void *dst, ptrdiff_t it
     describe_copy(&p, kernels, src, dst, item_bytes, axes, rank);
     if (copied_unplanned(&p))
         return;
-    plan_copy(&p, kernels, true);
+    plan_copy(&p, kernels, false, true);
     walk_here(&p.walk, scratch);
 }

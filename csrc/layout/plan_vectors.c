@@ -3,6 +3,7 @@
 
 enum {
     LONGEST_BLOCK = MAX_SIDE - 4 * CACHE_LINE, // leaves a side room for its lead and its remainder
+    STAGED_BYTES = 20 << 20,                   // uint8 6001 x 7003 gains from it, and 3001 x 4001 does not
     DIRECTLY_STREAMED_BYTES = 5 << 20,         // float32 8 x 64 x 56 x 56 gains from it, and 1008 x 1008 does not
 };
 
@@ -82,6 +83,40 @@ static ptrdiff_t longest_block(const AxisGroup *group, ptrdiff_t least) {
     return min_of(group->length, group->lead + group->block + least);
 }
 
+// Streaming whole lines straight from registers costs nothing, so it begins early. Staging costs a pass, so it pays
+// only far beyond the cache, and not for new pages, which the system leaves in the cache as it clears them.
+static Output transposed_output(const Planner *p, bool has_squares) {
+    const Walk *walk = &p->walk;
+    if (has_squares && !p->nested && p->bytes >= DIRECTLY_STREAMED_BYTES && columns_share_alignment(p, true) &&
+        (has_packed_columns(walk) || walk->rows.length * walk->item_bytes >= 256))
+        return STREAMED;
+    const bool stays_cached = has_squares && (p->fresh || p->bytes < STAGED_BYTES);
+    return beyond_cache(p) && !stays_cached ? STAGED : CACHED;
+}
+
+// Squares pay where a line must be visited once: to stream it, or because rows share a few cache sets. In the cache,
+// those of narrow items are too large for the registers to gain otherwise.
+static bool squares_pay(const Planner *p) {
+    const Walk *walk = &p->walk;
+    if (walk->output != CACHED || (walk->rows.axes->src_stride % 512 == 0 && p->bytes > SMALL_COPY_BYTES))
+        return true;
+    return (walk->item_bytes >= 4 && beyond_cache(p)) ||
+           (walk->item_bytes > 1 && columns_share_alignment(p, true) && has_packed_columns(walk));
+}
+
+// Memory likes long runs of output. Prefetchers follow only a few source rows, and rows a large power of two apart
+// share a few cache sets (float32 4096 x 4096, RGB 1024 x 1024). Narrow items have many rows to a line.
+static ptrdiff_t lines_per_column(const Walk *walk, bool by_lines) {
+    const ptrdiff_t item = walk->item_bytes, stride = walk->rows.axes->src_stride;
+    if (walk->output == STAGED)
+        return 16;
+    if (item % 3 == 0)
+        return stride % 512 ? 8 : 1;
+    if (walk->output == STREAMED)
+        return item >= 4 && stride % 4096 ? 16 : 4;
+    return !by_lines ? 4 : walk->looks_ahead ? 8 : 16;
+}
+
 static void size_transposed_tile(Planner *p, bool by_lines) {
     Walk *walk = &p->walk;
     const ptrdiff_t item = walk->item_bytes, line = CACHE_LINE / (item % 3 ? item : item / 3 * 4);
@@ -89,40 +124,27 @@ static void size_transposed_tile(Planner *p, bool by_lines) {
         walk->rows.block = walk->rows.length, walk->columns.block = walk->columns.length;
         return;
     }
-    const bool shared = columns_share_alignment(p, true), packed = has_packed_columns(walk);
-    // Streaming whole lines straight from registers costs nothing, so it begins earlier than staging.
-    if (by_lines && shared && (packed || walk->rows.length * item >= 1024) && !p->nested &&
-        p->bytes >= DIRECTLY_STREAMED_BYTES)
-        walk->output = STREAMED;
-    else if (beyond_cache(p))
-        walk->output = STAGED;
-    walk->looks_ahead = walk->output != CACHED;
-    walk->aligns = shared && walk->output != STAGED && (packed || walk->rows.length >= 4 * line);
+    const bool shared = columns_share_alignment(p, true);
+    walk->looks_ahead = walk->output != CACHED || beyond_cache(p);
+    // Tiles that share output lines must follow each other.
+    walk->rows_first = walk->output != STREAMED && (walk->looks_ahead || item % 3 == 0);
+    walk->aligns = shared && walk->output != STAGED && (has_packed_columns(walk) || walk->rows.length >= 4 * line);
     if (shared)
         walk->rows.lead = items_to_boundary(walk->dst, item, CACHE_LINE);
     else if (walk->output == STAGED)
         walk->extra_rows = ceil_div(CACHE_LINE, item);
     if (by_lines)
         walk->columns.lead = items_to_boundary(walk->src, item, CACHE_LINE);
-    // Memory likes long runs on both sides. Within the caches, a few long source rows are what prefetchers follow.
+    ptrdiff_t rows = min_of(lines_per_column(walk, by_lines) * line, LONGEST_BLOCK);
     // Where one side is short, the other makes up for it.
-    // Rows a multiple of 4 KiB apart share so few sets that L2 holds only half as many (float32 4096 x 4096).
-    const bool long_runs = walk->output != CACHED || by_lines;
-    const ptrdiff_t row_lines = long_runs ? (walk->rows.axes->src_stride % 4096 ? 16 : 8) : item % 3 ? 4 : 1;
-    ptrdiff_t rows = min_of(row_lines * line, LONGEST_BLOCK), tile_items = (long_runs ? 32 << 10 : 96 << 10) / item;
-    // Narrow items put more rows in a square, so their rows conflict at a smaller stride (uint8 4096 x 4096).
-    walk->stage_source = !p->nested && p->bytes >= (2 << 20) &&
-                         walk->rows.axes->src_stride % (item <= 2 ? 2048 : 32768) == 0 && walk->rows.length >= 32 &&
-                         walk->columns.length * item >= 256;
-    if (walk->stage_source) {
-        rows = min_of(rows, 256), tile_items = rows * min_of(12 * line, LONGEST_BLOCK);
-        walk->looks_ahead = false, walk->columns.lead = 0;
-    } else if (walk->rows.length <= 2 * rows && walk->rows.length <= LONGEST_BLOCK) {
+    const bool whole_columns = walk->rows.length <= min_of(by_lines ? 32 * line : 2 * rows, LONGEST_BLOCK);
+    if (whole_columns)
         rows = walk->rows.length;
-    }
+    const bool within_l1 = by_lines && (whole_columns || !walk->looks_ahead || (walk->output == STREAMED && item >= 4));
+    const ptrdiff_t tile_items = (within_l1 ? 32 << 10 : 96 << 10) / item;
     ptrdiff_t columns = clamp(tile_items / min_of(rows, walk->rows.length) / line * line,
                               (walk->output == CACHED ? 1 : 4) * line, LONGEST_BLOCK);
-    if (walk->columns.length < columns && rows < walk->rows.length && !walk->stage_source)
+    if (walk->columns.length < columns && rows < walk->rows.length)
         rows = clamp(tile_items / walk->columns.length / line * line, rows, LONGEST_BLOCK);
     cut(&walk->rows, rows, min_of(line + 4, rows));
     // A staged tile must fit its buffer when both sides have their longest blocks, and each run its padding.
@@ -149,14 +171,11 @@ static bool plan_transpose(Planner *p, const LayoutKernels *kernels, bool allow_
                           walk->columns.axes->dst_stride == down;
     if (!tall && !wide && !(allow_short_side && (few_columns || few_rows)))
         return false;
-    // Squares pay where a line must be visited once: to stream it, or because rows share a few cache sets.
-    const bool lines_pay = beyond_cache(p) || (walk->rows.axes->src_stride % 512 == 0 && p->bytes > SMALL_COPY_BYTES) ||
-                           (columns_share_alignment(p, true) &&
-                            (p->bytes >= DIRECTLY_STREAMED_BYTES || (item > 1 && has_packed_columns(walk))));
-    const bool by_lines = min_of(down, across) >= CACHE_LINE && item % 3 && lines_pay;
+    const bool has_squares = min_of(down, across) >= CACHE_LINE && item % 3;
+    walk->output = transposed_output(p, has_squares);
+    const bool by_lines = has_squares && squares_pay(p);
     size_transposed_tile(p, by_lines);
-    repeat(p, by_lines ? kernels->transpose_lines : kernels->transpose, tile_bytes(walk),
-           walk->stage_source ? 0 : 16 << 10);
+    repeat(p, by_lines ? kernels->transpose_lines : kernels->transpose, tile_bytes(walk), 16 << 10);
     return true;
 }
 

@@ -20,6 +20,7 @@ typedef struct {
     ptrdiff_t bytes;
     pyacl_axis grouped[3][PYACL_MAX_AXES];
     bool taken[PYACL_MAX_AXES];
+    bool fresh;  // as in pyacl_copy
     bool nested; // in another engine's tile, with no room to stage
     PickProgram program;
 } Planner;

@@ -137,23 +137,6 @@ INLINE void transpose_square(const uint8_t *src, const ptrdiff_t *row_offsets, u
     }
 }
 
-enum { STACK = 4 };
-
-// Streams several squares, one below the other, so that each column gets a run of lines at once. Single lines to the
-// 32 or 64 columns of narrow items would crowd a few banks of memory (uint8 4096 x 4096).
-INLINE void stream_stack(const uint8_t *src, const ptrdiff_t *row_offsets, uint8_t *dst,
-                         const ptrdiff_t *column_offsets, int width) {
-    const int n = QUAD_BYTES / width, step = CACHE_LINE / width;
-    Square squares[STACK];
-    NO_UNROLL for (int group = 0; group < STACK * QUADS_PER_LINE; group++)
-        transpose_within_quads(src, row_offsets + group / QUADS_PER_LINE * step, squares[group / QUADS_PER_LINE],
-                               group % QUADS_PER_LINE, width);
-    NO_UNROLL for (int i = 0; i < n; i++) {
-        NO_UNROLL for (int k = 0; k < STACK; k++)
-            transpose_among_quads(squares[k], i, dst + k * CACHE_LINE, column_offsets, width, true);
-    }
-}
-
 // Where packed columns begin within a line, the last items of one share a line with the first of the next. Those
 // lines are a square of their own, whose later rows are the first rows again, one column further on.
 INLINE void wrap_rows(const Tile *tile, const uint8_t *src, uint8_t *dst, ptrdiff_t lead, int width,
@@ -161,56 +144,92 @@ INLINE void wrap_rows(const Tile *tile, const uint8_t *src, uint8_t *dst, ptrdif
     const ptrdiff_t step = CACHE_LINE / width, tail = tile->rows.count - step + lead, last = tile->columns.count - 1;
     for (ptrdiff_t i = 0; i < lead; i++) {
         offsets[step - lead + i] = tile->rows.src[i] + width;
-        memcpy(dst + tile->columns.dst[0] + i * width, src + tile->rows.src[i], (size_t)width);
+        copy_small(dst + tile->columns.dst[0] + i * width, src + tile->rows.src[i], width);
     }
     for (ptrdiff_t i = 0; i < step - lead; i++) {
         offsets[i] = tile->rows.src[tail + i];
-        memcpy(dst + tile->columns.dst[last] + (tail + i) * width, src + offsets[i] + last * width, (size_t)width);
+        copy_small(dst + tile->columns.dst[last] + (tail + i) * width, src + offsets[i] + last * width, width);
     }
 }
 
+// `count` squares, one below the other. Each width has its own function, whose loop then keeps to the registers.
+typedef void Strip(const Tile *tile, const uint8_t *src, const ptrdiff_t *row_offsets, uint8_t *dst,
+                   const ptrdiff_t *column_offsets, ptrdiff_t count);
+
+INLINE void transpose_strip(const Tile *tile, const uint8_t *src, const ptrdiff_t *row_offsets, uint8_t *dst,
+                            const ptrdiff_t *column_offsets, ptrdiff_t count, int width, bool stream) {
+    for (; count > 0; count--, row_offsets += CACHE_LINE / width, dst += CACHE_LINE) {
+        look_ahead(tile, CACHE_LINE * CACHE_LINE / width);
+        transpose_square(src, row_offsets, dst, (const ptrdiff_t *)unforeseen((const uint8_t *)column_offsets), width,
+                         stream);
+    }
+}
+
+#define STRIP(name, width, stream)                                                                                     \
+    static void name(const Tile *tile, const uint8_t *src, const ptrdiff_t *row_offsets, uint8_t *dst,                 \
+                     const ptrdiff_t *column_offsets, ptrdiff_t count) {                                               \
+        transpose_strip(tile, src, row_offsets, dst, column_offsets, count, width, stream);                            \
+    }
+#define STRIPS(width) STRIP(store_strip_##width, width, false) STRIP(stream_strip_##width, width, true)
+STRIPS(1)
+STRIPS(2) STRIPS(4) STRIPS(8)
+
+#define LINE_START(i, unused_a, unused_b) (i * CACHE_LINE)
+
+    // Writes only bytes [start, stop) of each column of a square. An ordinary store to a line that is also streamed
+    // would cost more than the rest of a short column.
+    static void transpose_edge(Strip *store, const Tile *tile, const uint8_t *src, const ptrdiff_t *row_offsets,
+                               uint8_t *dst, const ptrdiff_t *column_offsets, ptrdiff_t step, ptrdiff_t start,
+                               ptrdiff_t stop) {
+    LINE_ALIGNED uint8_t square[CACHE_LINE * CACHE_LINE];
+    static const ptrdiff_t lines[CACHE_LINE] = {BYTES64(LINE_START, 0, 0)};
+    store(tile, src, row_offsets, square, lines, 1);
+    for (ptrdiff_t i = 0; i < step; i++)
+        copy_small(dst + column_offsets[i] + start, square + lines[i] + start, stop - start);
+}
+
 // Needs a line of items on both sides.
-INLINE void transpose_lines_of(const Tile *tile, int width) {
-    const ptrdiff_t step = CACHE_LINE / width, rows = tile->rows.count, columns = tile->columns.count;
+static void transpose_lines(const Tile *tile) {
+    static Strip *const strips[4][2] = {{store_strip_1, stream_strip_1},
+                                        {store_strip_2, stream_strip_2},
+                                        {store_strip_4, stream_strip_4},
+                                        {store_strip_8, stream_strip_8}};
+    const int width = (int)tile->item_bytes, shift = log2_width(width);
+    Strip *const store = strips[shift][0], *const write = strips[shift][tile->stream];
+    const ptrdiff_t step = CACHE_LINE >> shift, rows = tile->rows.count, columns = tile->columns.count;
+    const ptrdiff_t *row_offsets = tile->rows.src, last = rows - step;
     for (ptrdiff_t repeat = 0; repeat < tile->repeats.count; repeat++) {
         const uint8_t *src = tile->src + tile->repeats.src[repeat] + tile->columns.src[0];
         uint8_t *dst = tile->dst + tile->repeats.dst[repeat] + tile->rows.dst[0];
         const ptrdiff_t lead = tile->aligns ? items_to_boundary(dst + tile->columns.dst[0], width, CACHE_LINE) : 0;
+        const ptrdiff_t squares = ((rows - lead) << shift) / CACHE_LINE, tail = rows - lead - squares * step;
         const bool wraps = lead && columns > step && tile->columns.regular && tile->columns.dst_stride == rows * width;
-        const ptrdiff_t last_row = rows - step + (wraps ? lead : 0);
         ptrdiff_t wrapped[CACHE_LINE];
         if (wraps)
             wrap_rows(tile, src, dst, lead, width, wrapped);
         for (ptrdiff_t column = 0; column < columns; column = next_block(column, step, columns)) {
-            for (ptrdiff_t row = wraps ? lead : 0;; row = min_of(row == 0 && lead ? lead : row + step, last_row)) {
-                const bool wrapping = wraps && row == last_row;
-                const ptrdiff_t *offsets = wrapping ? wrapped : tile->rows.src + row,
-                                first = min_of(column, columns - step - wrapping);
-                const bool streams = tile->stream && (row - lead) % step == 0;
-                const bool stacked = width <= 2 && streams && !tile->lookahead && row + STACK * step <= rows;
-                look_ahead(tile, step * CACHE_LINE);
-                if (stacked)
-                    stream_stack(src + first * width, offsets, dst + row * width, tile->columns.dst + first, width),
-                        row += (STACK - 1) * step;
-                else if (streams)
-                    transpose_square(src + first * width, offsets, dst + row * width, tile->columns.dst + first, width,
-                                     true);
-                else
-                    transpose_square(src + first * width, offsets, dst + row * width, tile->columns.dst + first, width,
-                                     false);
-                if (row == last_row)
-                    break;
+            const uint8_t *from = src + column * width;
+            const ptrdiff_t *to = tile->columns.dst + column;
+            for (ptrdiff_t i = step; tile->stream && !wraps && i < min_of(2 * step, columns - column); i++) {
+                // The lines at the ends of the next columns, which must be read.
+                if (lead)
+                    PREFETCH(dst + to[i]);
+                if (tail)
+                    PREFETCH(dst + to[i] + rows * width - 1);
+            }
+            if (lead && !wraps)
+                tile->stream ? transpose_edge(store, tile, from, row_offsets, dst, to, step, 0, lead * width)
+                             : store(tile, from, row_offsets, dst, to, 1);
+            write(tile, from, row_offsets + lead, dst + lead * width, to, squares);
+            if (wraps) {
+                const ptrdiff_t back = column + step == columns; // the last column has no next one
+                write(tile, from - back * width, wrapped, dst + (last + lead) * width, to - back, 1);
+            } else if (tail) {
+                tile->stream ? transpose_edge(store, tile, from, row_offsets + last, dst + last * width, to, step,
+                                              CACHE_LINE - tail * width, CACHE_LINE)
+                             : store(tile, from, row_offsets + last, dst + last * width, to, 1);
             }
         }
-    }
-}
-
-static void transpose_lines(const Tile *tile) {
-    switch (tile->item_bytes) {
-    case 1: transpose_lines_of(tile, 1); break;
-    case 2: transpose_lines_of(tile, 2); break;
-    case 4: transpose_lines_of(tile, 4); break;
-    default: transpose_lines_of(tile, 8);
     }
 }
 

@@ -1,11 +1,11 @@
-// Visits the tiles of a Walk: columns fastest, so that source rows are read as streams.
+// Visits the tiles of a Walk, and stages their output where it must be.
 #include "layout/layout.h"
 #include "runtime/pool.h"
 
 typedef struct {
     CopyScratch tables;
     OffsetTables staged_rows, staged_columns, staged_repeats;
-    LINE_ALIGNED uint8_t source[STAGE_BYTES], output[STAGE_BYTES];
+    LINE_ALIGNED uint8_t output[STAGE_BYTES];
 } Scratch;
 
 _Static_assert(sizeof(Scratch) <= SCRATCH_BYTES, "tiles must fit a thread's scratch");
@@ -81,24 +81,6 @@ static const ptrdiff_t *pack_side(ptrdiff_t *table, ptrdiff_t count, ptrdiff_t s
 // An odd number of lines, which spreads the rows of a buffer over all cache sets.
 static ptrdiff_t padded(ptrdiff_t bytes) { return (ceil_div(bytes, CACHE_LINE) | 1) * CACHE_LINE; }
 
-// Copies the tile's rows to a buffer, one long run after another. Where their stride is a multiple of a large power
-// of two, reading them a line at a time would use only a few of the cache's sets and the memory's banks.
-static void stage_source(Tile *tile, Scratch *scratch) {
-    const ptrdiff_t bytes = tile->columns.count * tile->item_bytes, pitch = padded(bytes), rows = tile->rows.count;
-    const ptrdiff_t ahead = ceil_div(4096, bytes);
-    const uint8_t *src = tile->src + tile->repeats.src[0] + tile->columns.src[0];
-    for (ptrdiff_t row = -ahead; row < rows; row++) {
-        if (row + ahead < rows)
-            prefetch_range((uintptr_t)(src + tile->rows.src[row + ahead]), bytes);
-        if (row >= 0)
-            memcpy(scratch->source + row * pitch, src + tile->rows.src[row], (size_t)bytes);
-    }
-    tile->src = scratch->source;
-    tile->rows.src = pack_side(scratch->staged_rows.src, rows, tile->rows.src_stride = pitch);
-    tile->columns.src = pack_side(scratch->staged_columns.src, tile->columns.count, tile->item_bytes);
-    tile->repeats.src = pack_side(scratch->staged_repeats.src, 1, 0);
-}
-
 static void stream_run(const Walk *walk, const Tile *tile, uint8_t *to, const uint8_t *from, ptrdiff_t bytes) {
     for (ptrdiff_t piece; bytes > 0; to += piece, from += piece, bytes -= piece) {
         piece = bytes <= 1536 ? bytes : 1024 - (ptrdiff_t)((uintptr_t)to % CACHE_LINE);
@@ -170,16 +152,19 @@ static void walk_range(const void *job, ptrdiff_t begin, ptrdiff_t end, void *me
             all[i]->filled = all[i]->first = all[i]->last = 0;
     }
     TileIndex index = {0};
-    if (begin) {
-        const ptrdiff_t band = begin / walk->columns.blocks;
-        index = (TileIndex){begin % walk->columns.blocks, band % walk->rows.blocks, band / walk->rows.blocks};
-    }
+    ptrdiff_t *fast = walk->rows_first ? &index.row : &index.column,
+              *slow = walk->rows_first ? &index.column : &index.row;
+    const ptrdiff_t fast_blocks = walk->rows_first ? walk->rows.blocks : walk->columns.blocks;
+    const ptrdiff_t slow_blocks = walk->rows_first ? walk->columns.blocks : walk->rows.blocks;
+    if (begin)
+        *fast = begin % fast_blocks, *slow = begin / fast_blocks % slow_blocks,
+        index.repeat = begin / fast_blocks / slow_blocks;
     Tile tiles[2];
     describe_tile(walk, index, tables, 0, &tiles[0]);
     for (int slot = 0; begin++ < end; slot ^= 1) {
         const ptrdiff_t row_block = index.row;
-        if (++index.column == walk->columns.blocks && (index.column = 0, ++index.row == walk->rows.blocks))
-            index.row = 0, index.repeat++;
+        if (++*fast == fast_blocks && (*fast = 0, ++*slow == slow_blocks))
+            *slow = 0, index.repeat++;
         if (begin < end)
             describe_tile(walk, index, tables, slot ^ 1, &tiles[slot ^ 1]);
         Tile *tile = &tiles[slot];
@@ -189,8 +174,7 @@ static void walk_range(const void *job, ptrdiff_t begin, ptrdiff_t end, void *me
         tile->lookahead_shift = walk->output == STAGED; // half while moving, half while streaming
         if (tile->lookahead)
             lookahead = source_runs(&tiles[slot ^ 1]);
-        if (walk->stage_source)
-            stage_source(tile, memory);
+
         if (walk->output == STAGED)
             stream_tile(walk, tile, row_block, memory);
         else
