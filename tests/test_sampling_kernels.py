@@ -82,6 +82,28 @@ def test_borders_are_numpys(border):
         everywhere(pyacl.remap, image, x, y, border=border, expected=np.pad(image, 17, border))
 
 
+@each_border
+@pytest.mark.parametrize("pixel_bytes", range(1, 18))
+def test_padded_footprints_from_every_phase_of_the_border(border, pixel_bytes):
+    width = -(-16 // pixel_bytes) + pixel_bytes % 3
+    image = noise((3, width, pixel_bytes))
+    padded = np.pad(image, [(40, 40), (120, 120), (0, 0)], border)
+    for shift in range(2 * width + 2):
+        top, left = 30 + shift % 7, 110 - shift
+        matrix = [[1, 0, left - 120], [0, 1, top - 40]]
+        options = {"shape": (16, 70), "inverse": True, "interpolation": "nearest", "border": border, "layout": "HWC"}
+        expected = padded[top : top + 16, left : left + 70]
+        between_guards(pyacl.warp_affine, image, matrix, expected=expected, places=[PLACES[shift % 2]], **options)
+
+
+@each_blend
+@pytest.mark.parametrize("fill", [np.inf, -0.0, np.nan, 3.25])
+def test_pixels_outside_a_tile_that_is_partly_inside_get_the_very_fill(interpolation, fill):
+    image, matrix = noise((9, 20), "f4"), [[1, 0, 0.25], [0, 1, 0.5]]
+    result = everywhere(pyacl.warp_affine, image, matrix, shape=(16, 64), interpolation=interpolation, fill=fill)
+    assert_same(result[:, 24:], np.full((16, 40), fill, "f4"))
+
+
 @each_interpolation
 @each_border
 def test_sources_narrower_than_the_filter(interpolation, border):

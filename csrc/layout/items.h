@@ -85,7 +85,8 @@ INLINE void move_sized_items(const Tile *tile, ptrdiff_t size, bool twice) {
     }
 ITEM_MOVER(1)
 ITEM_MOVER(2)
-ITEM_MOVER(4) ITEM_MOVER(8) ITEM_MOVER(16) ITEM_MOVER(32) ITEM_MOVER(64)
+ITEM_MOVER(4)
+ITEM_MOVER(8) ITEM_MOVER(16) ITEM_MOVER(32) ITEM_MOVER(64)
 
     static void move_items(const Tile *tile) {
     const ptrdiff_t bytes = tile->item_bytes;

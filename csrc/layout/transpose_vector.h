@@ -172,7 +172,8 @@ INLINE void transpose_strip(const Tile *tile, const uint8_t *src, const ptrdiff_
     }
 #define STRIPS(width) STRIP(store_strip_##width, width, false) STRIP(stream_strip_##width, width, true)
 STRIPS(1)
-STRIPS(2) STRIPS(4) STRIPS(8)
+STRIPS(2)
+STRIPS(4) STRIPS(8)
 
 #define LINE_START(i, unused_a, unused_b) (i * CACHE_LINE)
 

@@ -36,11 +36,12 @@ INLINE void fill_sized(const Pass *pass, int count, const uint32_t *bits, ptrdif
     for (int i = 0; i < 32 && by_runs; i++)
         memcpy(run + i * bytes, fill, (size_t)bytes);
     for (int first = 0; first < count; first += 32) {
-        if (bits[first / 32] == UINT32_MAX && by_runs) {
+        uint32_t word = bits ? bits[first / 32] : first_bits(count - first);
+        if (word == UINT32_MAX && by_runs) {
             memcpy(result_at(results, (uint32_t)first), run, (size_t)(32 * bytes));
             continue;
         }
-        for (uint32_t word = bits[first / 32]; word; word &= word - 1) {
+        for (; word; word &= word - 1) {
             const int pixel = first + lowest_bit(word);
             memcpy(result_at(results, (uint32_t)pixel), fill + pixel * fill_step, (size_t)bytes);
         }

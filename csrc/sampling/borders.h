@@ -9,6 +9,8 @@ enum {
     BIT_WORDS = TILE_PIXELS / 32,
 };
 
+INLINE uint32_t first_bits(int count) { return count >= 32 ? UINT32_MAX : (1u << count) - 1; }
+
 BorderRule border_rule(pyacl_border border, int64_t length);
 
 // The index that `index` folds to, or -1 if it lies outside.
@@ -17,7 +19,8 @@ INLINE int64_t fold_index(int64_t index, const BorderRule *rule) {
         return index;
     if (!rule->period)
         return rule->clamps ? clamp(index, 0, rule->length - 1) : -1;
-    const int64_t remainder = index % rule->period, phase = remainder < 0 ? remainder + rule->period : remainder;
+    const int64_t remainder = magnitude(index) < rule->period ? index : index % rule->period;
+    const int64_t phase = remainder < 0 ? remainder + rule->period : remainder;
     return min_of(phase, rule->mirror - phase);
 }
 
@@ -42,5 +45,5 @@ typedef struct {
 
 // Samples the pixels whose bit is set, by copying their taps through the border rule.
 void sample_border_pixels(const Pass *pass, const Positions *positions, const uint32_t *bits, BorderScratch *scratch);
-// Gives the pixels whose bit is set the fill value.
+// Gives the fill value to the pixels whose bit is set, or without `bits` to all.
 void fill_pixels(const Pass *pass, int count, const uint32_t *bits);

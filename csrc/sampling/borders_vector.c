@@ -1,5 +1,5 @@
 #include "runtime/dispatch.h"
-#include "sampling/borders.h"
+#include "sampling/padding.h"
 #include "simd/values.h"
 
 static void mark(const Cell *cells, int count, Cell low, Cell high, uint32_t *bits) {
@@ -43,4 +43,58 @@ static void fold(const Cell *cells, int count, bool y_axis, int32_t first, int t
     }
 }
 
-INSTALLER(borders, ISA) { kernels->sampling.mark = mark, kernels->sampling.fold = fold; }
+enum { LONG_RUN = 128 }; // bytes that are worth a call to memcpy
+
+// The shuffles that reverse a quad's whole pixels, repeat its first, or keep their order.
+#define ORDERED_BYTE(i, bytes, direction)                                                                              \
+    (i / bytes < 16 / bytes ? ((direction < 0) * (16 / bytes - 1) + direction * (i / bytes)) * bytes + i % bytes : 0)
+#define ORDERS(bytes)                                                                                                  \
+    [bytes] = {{BYTES16(ORDERED_BYTE, 0, bytes, -1)},                                                                  \
+               {BYTES16(ORDERED_BYTE, 0, bytes, 0)},                                                                   \
+               {BYTES16(ORDERED_BYTE, 0, bytes, 1)}},
+#define FOUR_ORDERS(a, b, c, d) ORDERS(a) ORDERS(b) ORDERS(c) ORDERS(d)
+
+INLINE const uint8_t *pixel_order(int bytes, int direction) {
+    static const uint8_t orders[PADDING_STEP + 1][3][16] = {FOUR_ORDERS(1, 2, 3, 4) FOUR_ORDERS(5, 6, 7, 8)
+                                                                FOUR_ORDERS(9, 10, 11, 12) FOUR_ORDERS(13, 14, 15, 16)};
+    return orders[bytes][direction + 1];
+}
+
+static void copy_columns(const PaddedRows *given, ptrdiff_t width, ptrdiff_t first, int direction) {
+    const PaddedRows rows = *given;
+    const int bytes = (int)rows.pixel_bytes, step = PADDING_STEP / bytes, lead = direction < 0 ? step - 1 : 0;
+    if (direction > 0 && width * bytes >= LONG_RUN) {
+        for (ptrdiff_t row = 0; row < rows.count; row++)
+            memcpy(rows.dst + row * rows.dst_stride, rows.src + row * rows.src_stride + first * bytes,
+                   (size_t)(width * bytes));
+        return;
+    }
+    const vi order = vi_repeat_quad(pixel_order(bytes, direction));
+    for (ptrdiff_t column = 0; column < width; column += step) {
+        // A quad that would reach beyond the row moves in. Only bytes after the last wanted one then go out of range.
+        const ptrdiff_t wanted = (first + column * direction - lead) * bytes,
+                        start = clamp(wanted, 0, rows.src_bytes - PADDING_STEP);
+        const vi control = vi_add32(order, vi_set32((int32_t)(wanted - start) * 0x01010101));
+        const uint8_t *src = rows.src + start;
+        uint8_t *dst = rows.dst + column * bytes;
+        UNROLL_BY_4 for (ptrdiff_t row = 0; row < rows.count; row++, src += rows.src_stride, dst += rows.dst_stride)
+            vi_store_quad(dst, vi_shuffle(vi_repeat_quad(src), control), 0);
+    }
+}
+
+static void fill_columns(const PaddedRows *given, ptrdiff_t width, const uint8_t *pixels) {
+    const PaddedRows rows = *given;
+    const ptrdiff_t step = PADDING_STEP / (int)rows.pixel_bytes * rows.pixel_bytes;
+    const vi quad = vi_repeat_quad(pixels);
+    for (ptrdiff_t at = 0; at < width * rows.pixel_bytes; at += step) {
+        uint8_t *dst = rows.dst + at;
+        UNROLL_BY_4 for (ptrdiff_t row = 0; row < rows.count; row++, dst += rows.dst_stride)
+            vi_store_quad(dst, quad, 0);
+    }
+}
+
+INSTALLER(borders, ISA) {
+    kernels->sampling.mark = mark, kernels->sampling.fold = fold;
+    if (VECTOR_BYTES == PADDING_STEP) // wider sets inherit them
+        kernels->sampling.copy_columns = copy_columns, kernels->sampling.fill_columns = fill_columns;
+}

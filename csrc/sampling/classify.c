@@ -28,8 +28,21 @@ static void mark_box(const Job *job, const Positions *positions, Box box, uint32
                                     make_cell(box.x1, box.y1), bits);
 }
 
+static Box all_cells(const Positions *positions) {
+    return (Box){cell_x(positions->low), cell_y(positions->low), cell_x(positions->high), cell_y(positions->high)};
+}
+
+static int64_t area(Box box) { return is_empty(box) ? 0 : (box.x1 - box.x0 + 1) * (box.y1 - box.y0 + 1); }
+
+static Region under(const Job *job, const TileWork *work, Box box) {
+    const int before = (job->taps - 1) / 2;
+    return (Region){work->region.image, work->positions->origin_x + box.x0 - before,
+                    work->positions->origin_y + box.y0 - before, box.x1 - box.x0 + job->taps,
+                    box.y1 - box.y0 + job->taps};
+}
+
 // The cells whose taps, and what is over-read with them, can all be read from one base address.
-static Box inside_box(const Job *job, const Positions *positions, TileWork *work) {
+static Box inside_box(const Job *job, const Positions *positions, const TileWork *work) {
     const pyacl_images *source = &job->source;
     const int before = (job->taps - 1) / 2, extent = job->taps - 1;
     Box box = cells_within(positions, -before, source->width - extent, source->height - extent);
@@ -37,21 +50,19 @@ static Box inside_box(const Job *job, const Positions *positions, TileWork *work
         box = cells_within(positions, -before, source->width - extent - job->spare_columns, source->height - extent);
     if (is_empty(box))
         return box;
-    const Region footprint = {work->region.image, positions->origin_x + box.x0 - before,
-                              positions->origin_y + box.y0 - before, box.x1 - box.x0 + job->taps,
-                              box.y1 - box.y0 + job->taps};
+    const Region footprint = under(job, work, box);
     const bool reachable =
         job->in_place
             ? footprint.width * magnitude(source->pixel_stride) + footprint.height * magnitude(source->row_stride) <=
                   INT32_MAX
             : footprint.width * footprint.height * job->passes.channels * source->item_bytes <= FOOTPRINT_BYTES;
-    work->footprint = footprint, work->low = make_cell(box.x0, box.y0);
+
     return reachable ? box : (Box){1, 1, 0, 0};
 }
 
 // The cells with a tap that is not the fill.
 static Box reaching_box(const Job *job, const Positions *positions) {
-    const Box all = {cell_x(positions->low), cell_y(positions->low), cell_x(positions->high), cell_y(positions->high)};
+    const Box all = all_cells(positions);
     Box box =
         cells_within(positions, job->taps / 2, job->source.width + job->taps - 1, job->source.height + job->taps - 1);
     if (!leaves_outside(&job->rule_x) || job->blends_fill)
@@ -66,22 +77,39 @@ static bool reaches(const Job *job, int64_t cell, const BorderRule *rule) {
                                (cell >= -(job->taps / 2) && cell - (job->taps - 1) / 2 < rule->length));
 }
 
-// Windows read up to their extra rows below the footprint, and a vector to the right of it.
+// Weighs the steps of padding against the pixels beyond `inside`, which are folded tap by tap or filled.
+static bool padding_pays(const Job *job, const TileWork *work, Box inside) {
+    const Positions *positions = work->positions;
+    const Box all = all_cells(positions);
+    const Region footprint = under(job, work, all);
+    const ptrdiff_t pitch = padded_pitch(footprint.width * job->source.pixel_stride);
+    if (!job->may_pad || positions->has_holes || pitch * (footprint.height + MOST_EXTRA_ROWS) > FOOTPRINT_BYTES)
+        return false;
+    const bool folds = !leaves_outside(&job->rule_x) || !leaves_outside(&job->rule_y) || job->blends_fill;
+    const int64_t steps = pitch / PADDING_STEP * footprint.height, steps_per_pixel = folds ? 6 * job->taps : 2;
+    return (steps - 600 * job->taps) * area(all) < steps_per_pixel * positions->count * (area(all) - area(inside));
+}
+
+// Windows read up to their extra rows below the footprint, and a vector to the right of it. Returns how many rows the
+// source allows, or -1.
+static ptrdiff_t room_for_windows(const pyacl_images *source, Region footprint) {
+    const ptrdiff_t rows_below = source->height - footprint.y - footprint.height,
+                    row_bytes = source->width * source->pixel_stride;
+    if (row_bytes - (footprint.x + footprint.width) * source->pixel_stride >= WINDOW_OVERREAD)
+        return rows_below;
+    return source->row_stride == row_bytes && row_bytes >= WINDOW_OVERREAD ? rows_below - 1 : -1;
+}
+
 static bool find_windows(const Job *job, TileWork *work, Cell high) {
-    const pyacl_images *source = &job->source;
     const SamplingKernels *kernels = &job->kernels->sampling;
-    const Region *footprint = &work->footprint;
     if (!kernels->find_windows || !job->in_place || job->deep || work->region.width % PIXEL_STEP ||
         work->tiles_until_windows-- > 0)
         return false;
-    const ptrdiff_t rows_below = source->height - footprint->y - footprint->height,
-                    row_bytes = source->width * source->pixel_stride;
-    const bool row_has_room = row_bytes - (footprint->x + footprint->width) * source->pixel_stride >= WINDOW_OVERREAD;
-    const bool rows_run_on = source->row_stride == row_bytes && row_bytes >= WINDOW_OVERREAD;
-    const bool found = (row_has_room || rows_run_on) &&
-                       kernels->find_windows(work->positions, work->low, high, (int)source->pixel_stride, job->taps,
+    const ptrdiff_t room = work->padded ? MOST_EXTRA_ROWS : room_for_windows(&job->source, work->footprint);
+    const bool found = room >= 0 &&
+                       kernels->find_windows(work->positions, work->low, high, (int)job->source.pixel_stride, job->taps,
                                              job->locator.precision, &work->windows) &&
-                       work->windows.extra_rows + !row_has_room <= rows_below;
+                       work->windows.extra_rows <= room;
     work->tiles_until_windows = found ? 0 : 3;
     return found;
 }
@@ -96,14 +124,19 @@ static void require_cells(const Job *job, Positions *positions) {
 void classify(const Job *job, TileWork *work) {
     const Positions *positions = work->positions;
     uint32_t inside[BIT_WORDS], reaching[BIT_WORDS];
-    work->any_inside = work->all_outside = work->all_inside = work->windowed = false;
+    work->any_inside = work->all_outside = work->all_inside = work->windowed = work->padded = false;
     if (positions->wide) {
         memset(inside, 0, sizeof inside), memset(reaching, 0, sizeof reaching);
         for (int i = 0; i < positions->count; i++)
             if (reaches(job, positions->wide_x[i], &job->rule_x) && reaches(job, positions->wide_y[i], &job->rule_y))
                 reaching[i / 32] |= 1u << i % 32;
     } else {
-        const Box box = inside_box(job, positions, work);
+        Box box = inside_box(job, positions, work);
+        if (!holds_all(box, positions) && (work->all_outside = is_empty(reaching_box(job, positions))))
+            return;
+        if (!holds_all(box, positions) && (work->padded = padding_pays(job, work, box)))
+            box = all_cells(positions);
+        work->footprint = under(job, work, box), work->low = make_cell(box.x0, box.y0);
         work->any_inside = !is_empty(box), work->all_inside = holds_all(box, positions) && !positions->has_holes;
         if (!work->all_inside)
             require_cells(job, work->positions);
@@ -113,7 +146,9 @@ void classify(const Job *job, TileWork *work) {
         if (work->any_inside && !work->windowed) {
             const ptrdiff_t step =
                 job->in_place ? job->source.pixel_stride : job->passes.channels * job->source.item_bytes;
-            const ptrdiff_t pitch = job->in_place ? job->source.row_stride : step * work->footprint.width;
+            const ptrdiff_t pitch = work->padded    ? padded_pitch(step * work->footprint.width)
+                                    : job->in_place ? job->source.row_stride
+                                                    : step * work->footprint.width;
             job->kernels->sampling.offsets(positions->cells, positions->count, work->low, make_cell(box.x1, box.y1),
                                            (int32_t)step, (int32_t)pitch, work->offsets);
         }
@@ -126,7 +161,7 @@ void classify(const Job *job, TileWork *work) {
     }
     uint32_t any_inside = 0, any_reaching = 0;
     for (int i = 0; 32 * i < positions->count; i++) {
-        const uint32_t present = positions->count - 32 * i >= 32 ? UINT32_MAX : (1u << positions->count % 32) - 1;
+        const uint32_t present = first_bits(positions->count - 32 * i);
         work->border[i] = reaching[i] & ~inside[i] & present, work->outside[i] = ~reaching[i] & present;
         any_inside |= inside[i] & present, any_reaching |= reaching[i] & present;
     }

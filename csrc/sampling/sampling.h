@@ -4,7 +4,8 @@
 //     sample   taps at the cell, blended by the fraction
 //     write    to the output, through the tensor writer if need be
 //
-// Samplers know no borders. The taps of a pixel near or beyond an edge are first copied to a patch (borders.c).
+// Samplers know no borders. The taps of a pixel near or beyond an edge are first copied to a patch (borders.c),
+// or the source under its whole tile is padded (padding.c).
 #pragma once
 
 #include "sampling/upcoming.h"
@@ -106,6 +107,13 @@ INLINE bool leaves_outside(const BorderRule *rule) { return !rule->period && !ru
 // A tap that takes the fill value.
 #define OUTSIDE INT32_MIN
 
+// Rows of packed pixels on their way to a padded footprint. Nothing is read beyond the `src_bytes` of a row.
+typedef struct {
+    const uint8_t *src;
+    uint8_t *dst;
+    ptrdiff_t src_stride, dst_stride, count, src_bytes, pixel_bytes;
+} PaddedRows;
+
 // Takes the place of offsets where groups of neighbouring pixels each read a few rows of one vector's width.
 typedef struct {
     int extra_rows;                           // the most that any cell lies below its group's corner
@@ -113,7 +121,7 @@ typedef struct {
     uint16_t places[TILE_ROOM];               // each pixel's byte within its window's row, and that row
 } Windows;
 
-enum { WINDOW_OVERREAD = 64 };
+enum { WINDOW_OVERREAD = 64, MOST_EXTRA_ROWS = 16 };
 
 // The work of a sampler. Pixel i has its first tap at base + offsets[i]. Vector samplers round `width` up to a
 // PIXEL_STEP, in what they read here and in what they write.
@@ -173,6 +181,11 @@ typedef struct {
     // Indices and the rule's length are below 2^22.
     void (*fold)(const Cell *cells, int count, bool y_axis, int32_t first, int taps, const BorderRule *rule,
                  int32_t stride, int32_t (*offsets)[TILE_ROOM]);
+
+    // Both write `width` pixels to each row, and junk up to a quad beyond. The first takes source columns first,
+    // first + direction, ...; the second repeats a quad of pixels. The scalar table has neither.
+    void (*copy_columns)(const PaddedRows *rows, ptrdiff_t width, ptrdiff_t first, int direction);
+    void (*fill_columns)(const PaddedRows *rows, ptrdiff_t width, const uint8_t *pixels);
 
     Sampler *nearest, *packed, *deep;
 } SamplingKernels;

@@ -38,18 +38,30 @@ static void prepare_pass(const Job *job, ptrdiff_t index, Scratch *scratch) {
     pass->fill = call->fill + scratch->channels.first_channel * source->item_bytes, pass->fill_step = 0;
     pass->taps.channels = (int)source->channels, pass->taps.item_bytes = (int)source->item_bytes;
     pass->taps.type = source->type, pass->taps.interpolation = call->interpolation;
-    pass->taps.row_stride = source->row_stride, pass->taps.pixel_stride = source->pixel_stride;
+
     pass->taps.offsets = scratch->work.offsets;
 }
 
-// Copies the source under a tile to a buffer that samplers can read: for flipped, stepped and byte-swapped sources.
-static void stage_footprint(const Job *job, Scratch *scratch) {
-    const pyacl_images footprint = crop(&scratch->channels.source, scratch->work.footprint);
-    const pyacl_images room = packed_like(channels_of(footprint, 0, job->passes.channels), scratch->footprint, false);
-    const pyacl_images staged = channels_of(room, 0, footprint.channels);
-    stage_image(job->kernels, &footprint, &staged, &scratch->writer.copy);
+// Puts the source under a tile where samplers can read it: in place, padded, or for flipped, stepped and
+// byte-swapped sources copied.
+INLINE void present_footprint(const Job *job, Scratch *scratch) {
+    const Region *place = &scratch->work.footprint;
+    const pyacl_images *source = &scratch->channels.source;
     Taps *taps = &scratch->pass.taps;
-    taps->base = staged.data, taps->row_stride = staged.row_stride, taps->pixel_stride = staged.pixel_stride;
+    taps->base = scratch->footprint, taps->pixel_stride = source->pixel_stride;
+    if (scratch->work.padded) {
+        pad_footprint(&scratch->pass, *place, scratch->footprint);
+        taps->row_stride = padded_pitch(place->width * source->pixel_stride);
+    } else if (job->in_place) {
+        taps->base = pixel_address(source, place->image, place->x, place->y), taps->row_stride = source->row_stride;
+    } else {
+        const pyacl_images footprint = crop(source, *place);
+        const pyacl_images room =
+            packed_like(channels_of(footprint, 0, job->passes.channels), scratch->footprint, false);
+        const pyacl_images staged = channels_of(room, 0, footprint.channels);
+        stage_image(job->kernels, &footprint, &staged, &scratch->writer.copy);
+        taps->row_stride = staged.row_stride, taps->pixel_stride = staged.pixel_stride;
+    }
 }
 
 // The tile's pixels of this pass, packed in a buffer.
@@ -68,8 +80,7 @@ static void finish_borders(const Job *job, Scratch *scratch) {
         copy_image(job->kernels, &target, &background, &scratch->writer.copy);
         pass->fill = background.data, pass->fill_step = background.pixel_stride;
     }
-    pass->source.data = pixel_address(&scratch->channels.source, work->region.image, 0, 0);
-    fill_pixels(pass, work->positions->count, work->outside);
+    fill_pixels(pass, work->positions->count, work->all_outside ? NULL : work->outside);
     if (!work->all_outside)
         sample_border_pixels(pass, work->positions, work->border, &scratch->border);
 }
@@ -87,14 +98,12 @@ static void run_pass(const Job *job, Upcoming *upcoming, Scratch *scratch) {
     taps->dst = direct ? pixel_address(target, tile->image, tile->x, tile->y) : scratch->results;
     taps->dst_step = direct ? target->pixel_stride : taps->channels * taps->item_bytes;
     taps->dst_stride = direct ? target->row_stride : taps->width * taps->dst_step;
+    scratch->pass.source.data = pixel_address(&scratch->channels.source, tile->image, 0, 0);
     if (work->any_inside) {
         taps->fractions = work->positions->fractions, taps->upcoming = upcoming;
         taps->windows = work->windowed ? &work->windows : NULL,
         taps->extra_rows = work->windowed ? work->windows.extra_rows : 0;
-        if (job->in_place)
-            taps->base = pixel_address(&scratch->channels.source, tile->image, work->footprint.x, work->footprint.y);
-        else
-            stage_footprint(job, scratch);
+        present_footprint(job, scratch);
         job->sampler(taps);
     }
     if (!work->all_inside)
@@ -176,6 +185,24 @@ static void choose_sampler(Job *job) {
     }
 }
 
+// Blending equal taps gives their value back, unless that is not finite or is a negative zero.
+static bool fill_survives_blending(const Job *job) {
+    const pyacl_images *source = &job->source;
+    for (ptrdiff_t c = 0; c < source->channels && job->taps > 1 && is_float(source->type); c++) {
+        const double value = load_number(job->call->fill + c * source->item_bytes, source->type);
+        if (!isfinite(value) || (value == 0 && signbit(value)))
+            return false;
+    }
+    return true;
+}
+
+static bool may_pad(const Job *job) {
+    const pyacl_images *source = &job->source;
+    return job->kernels->sampling.copy_columns && job->in_place && job->call->border_x != PYACL_TRANSPARENT &&
+           source->pixel_stride == job->passes.channels * source->item_bytes && source->pixel_stride <= PADDING_STEP &&
+           source->width * source->pixel_stride >= PADDING_STEP && fill_survives_blending(job);
+}
+
 bool pyacl_sample(const pyacl_sampling *call) {
     Job job = {.kernels = active_kernels(),
                .call = call,
@@ -195,6 +222,7 @@ bool pyacl_sample(const pyacl_sampling *call) {
     job.passes = plan_passes(source, &job.output,
                              call->interpolation >= PYACL_ACL_REMAP ? 1 : MAX_PIXEL_BYTES / source->item_bytes);
     choose_sampler(&job);
+    job.may_pad = may_pad(&job);
     const double values = (double)target->count * (double)(target->height * target->width) * (double)target->channels;
     job.prefetches = (double)(source->height * source->width) + values > CACHED_VALUES;
     job.prefetches_output = values * (double)target->item_bytes < LARGEST_PREFETCHED_OUTPUT;

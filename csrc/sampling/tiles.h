@@ -2,10 +2,10 @@
 #pragma once
 
 #include "runtime/dispatch.h"
-#include "sampling/borders.h"
 #include "sampling/locate.h"
+#include "sampling/padding.h"
 
-enum { FOOTPRINT_BYTES = 64 << 10, LONGEST_VECTOR = 64 };
+enum { FOOTPRINT_BYTES = 112 << 10, LONGEST_VECTOR = 64 };
 
 // One call.
 typedef struct {
@@ -21,6 +21,7 @@ typedef struct {
     Passes passes;
     bool in_place;    // samplers can read the source where it lies
     bool deep;        // the sampler has a channel per lane
+    bool may_pad;     // the source and the border allow a padded footprint
     bool blends_fill; // ACL: even a pixel wholly outside goes through the blend
     bool prefetches, prefetches_output;
     ptrdiff_t spare_columns, spare_rows; // that the samplers' over-read covers
@@ -30,7 +31,7 @@ typedef struct {
 typedef struct {
     Region region;
     Positions *positions;
-    bool any_inside, all_inside, all_outside, windowed;
+    bool any_inside, all_inside, all_outside, windowed, padded;
     Region footprint;        // the source under the inside pixels
     Cell low;                // the cell whose first tap is the footprint's corner
     int tiles_until_windows; // a tile that has none speaks for its next few neighbours

@@ -63,7 +63,7 @@ static bool find_windows(const Positions *positions, Cell low, Cell high, int pi
     windows->extra_rows = (int)(farthest >> 8);
     // A further row costs about as much as the loads of two pixels.
     return (int)(farthest & 0xFF) * pixel_bytes + run <= 64 &&
-           windows->extra_rows <= (group == 8 ? FEW_ROWS : group / 2);
+           windows->extra_rows <= (group == 8 ? FEW_ROWS : MOST_EXTRA_ROWS * group / 32);
 }
 
 // Byte i of a vector belongs to pixel i / run. `paired` orders a run as blend_pairs wants it, else as it lies.
