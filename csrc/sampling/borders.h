@@ -6,10 +6,7 @@
 enum {
     MAX_PIXEL_BYTES = 256, // of one pass; deeper pixels take several
     PATCH_BYTES = 16 << 10,
-    BIT_WORDS = TILE_PIXELS / 32,
 };
-
-INLINE uint32_t first_bits(int count) { return count >= 32 ? UINT32_MAX : (1u << count) - 1; }
 
 BorderRule border_rule(pyacl_border border, int64_t length);
 

@@ -76,13 +76,42 @@ bool cells_hold(const Locator *locator, const Positions *positions) {
                                        max_of(cell_x(positions->high), cell_y(positions->high)) < INT16_MAX);
 }
 
+// Where the cells that a vector kernel could not hold all come from NaN or infinity, makes them holes that borrow the
+// place of another pixel. `single` says which of the scratch's coordinates were located.
+static bool make_holes(const Locator *locator, const LocateScratch *scratch, bool single, Positions *positions) {
+    const int count = positions->count;
+    uint32_t held[BIT_WORDS];
+    locator->kernels->mark(positions->cells, count, make_cell(INT16_MIN + 1, INT16_MIN + 1),
+                           make_cell(INT16_MAX - 1, INT16_MAX - 1), held);
+    Cell borrowed = 0;
+    for (int word = 0; 32 * word < count; word++)
+        if (held[word] & first_bits(count - 32 * word))
+            borrowed = positions->cells[32 * word + lowest_bit(held[word])];
+    Fractions *fractions = &positions->own_fractions;
+    for (int word = 0; 32 * word < count; word++) {
+        for (uint32_t bits = positions->holes[word] = ~held[word]; bits; bits &= bits - 1) {
+            const int i = 32 * word + lowest_bit(bits);
+            if (single ? isfinite(scratch->float_x[i]) && isfinite(scratch->float_y[i])
+                       : isfinite(scratch->x[i]) && isfinite(scratch->y[i]))
+                return false;
+            positions->cells[i] = borrowed;
+            if (locator->precision == FLOAT_FRACTION)
+                fractions->floats.x[i] = fractions->floats.y[i] = 0;
+            else if (locator->precision == DOUBLE_FRACTION)
+                fractions->doubles.x[i] = fractions->doubles.y[i] = 0;
+        }
+    }
+    locator->kernels->bound_cells(positions);
+    return positions->has_holes = true;
+}
+
 void locate_doubles(const Locator *locator, LocateScratch *scratch, Positions *positions) {
     const int count = positions->count;
     if (locator->kernels->locate_doubles) {
         for (int i = count; i % PIXEL_STEP; i++)
             scratch->x[i] = scratch->x[0], scratch->y[i] = scratch->y[0];
         locator->kernels->locate_doubles(scratch->x, scratch->y, locator->precision, positions);
-        if (cells_hold(locator, positions))
+        if (cells_hold(locator, positions) || make_holes(locator, scratch, false, positions))
             return;
     }
     for (int i = 0; i < count; i++)
@@ -100,7 +129,7 @@ void locate_floats(const Locator *locator, LocateScratch *scratch, Positions *po
                                 .width = (int)round_up(count, PIXEL_STEP),
                                 .height = 1};
         locator->kernels->locate_floats(&maps, locator->precision, positions);
-        if (cells_hold(locator, positions))
+        if (cells_hold(locator, positions) || make_holes(locator, scratch, true, positions))
             return;
     }
     for (int i = 0; i < count; i++)

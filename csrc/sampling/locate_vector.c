@@ -18,6 +18,10 @@ INLINE Bounds no_bounds(void) {
     return (Bounds){vi_set32(make_cell(INT16_MAX, INT16_MAX)), vi_set32(make_cell(INT16_MIN, INT16_MIN))};
 }
 
+INLINE void include_cells(Bounds *bounds, vi cells) {
+    bounds->low = vi_min16(bounds->low, cells), bounds->high = vi_max16(bounds->high, cells);
+}
+
 INLINE void store_bounds(Bounds bounds, Positions *positions) {
     positions->low = vi_reduce_halves(bounds.low, false), positions->high = vi_reduce_halves(bounds.high, true);
 }
@@ -40,7 +44,7 @@ INLINE void store_cells(vi x, vi y, Precision precision, int i, Positions *posit
         cells = vi_shuffle(vi_pack_i16(x, y), vi_repeat_quad(pair_up));
     }
     vi_store(positions->cells + i, cells);
-    bounds->low = vi_min16(bounds->low, cells), bounds->high = vi_max16(bounds->high, cells);
+    include_cells(bounds, cells);
 }
 
 INLINE void locate_float_rows(FloatMaps maps, Precision precision, bool paired, Positions *positions) {
@@ -216,6 +220,13 @@ static void widen_cells(const uint8_t *bytes, int count, Cell *cells) {
     }
 }
 
+static void bound_cells(Positions *positions) {
+    Bounds bounds = no_bounds();
+    for (int i = 0, count = positions->count; i < count; i += LANES)
+        include_cells(&bounds, vi_load(positions->cells + i));
+    store_bounds(bounds, positions);
+}
+
 INLINE void offsets_with(const Cell *cells, int count, Cell low, Cell high, int32_t pixel_stride, int32_t row_stride,
                          int32_t *offsets, bool short_strides) {
     for (int i = 0; i < count; i += PIXEL_STEP) {
@@ -246,5 +257,5 @@ INSTALLER(locate, ISA) {
     sampling->locate_floats = locate_floats, sampling->locate_doubles = locate_doubles;
     sampling->locate_affine = locate_affine, sampling->project = project;
     sampling->locate_rays = locate_rays, sampling->widen_cells = widen_cells, sampling->unpack = unpack,
-    sampling->offsets = offsets_of;
+    sampling->offsets = offsets_of, sampling->bound_cells = bound_cells;
 }

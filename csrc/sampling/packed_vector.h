@@ -9,6 +9,9 @@
         for (int column = (prefetch_for_row(&t, row), 0); column < t.width; column += step)                            \
     body(&t, row *t.width + column, t.dst + row * t.dst_stride + column * (pixel_bytes), __VA_ARGS__)
 
+// Row k of the taps. Hiding the sum leaves each load a base and an index, with no addition of its own.
+INLINE const uint8_t *tap_row(const Taps *t, int k) { return k ? unforeseen(t->base + k * t->row_stride) : t->base; }
+
 // ---- Nearest
 
 #define SIX_OF_EIGHT(i, unused_a, unused_b) (i < 12 ? i / 6 * 8 + i % 6 : 0)
@@ -61,7 +64,7 @@ INLINE void gather_colour(const Taps *t, int i, int channels, uint8_t *dst) {
     UNROLL for (int half = 0; half < 2; half++) {
         const int32_t *offsets = t->offsets + i + 2 * half;
         halves[half] = blend_pairs(vi_shuffle(vi_gather64(t->base, offsets), pairing(channels)),
-                                   vi_shuffle(vi_gather64(t->base + t->row_stride, offsets), pairing(channels)),
+                                   vi_shuffle(vi_gather64(tap_row(t, 1), offsets), pairing(channels)),
                                    vi_shuffle(fractions, vi_repeat_quad(spread[half][0])),
                                    vi_shuffle(fractions, vi_repeat_quad(spread[half][1])));
     }
@@ -70,7 +73,7 @@ INLINE void gather_colour(const Taps *t, int i, int channels, uint8_t *dst) {
 
 INLINE void gather_pairs(const Taps *t, int i, int channels, vi rows[2]) {
     UNROLL for (int k = 0; k < 2; k++) {
-        const uint8_t *row = t->base + k * t->row_stride;
+        const uint8_t *row = tap_row(t, k);
         rows[k] =
             channels == 1 ? vi_gather16(row, t->offsets + i) : vi_shuffle(vi_gather32(row, t->offsets + i), pairing(2));
     }
@@ -121,7 +124,7 @@ INLINE void cubic_u8_step(const Taps *t, int i, uint8_t *dst, int channels, vf a
     vi rows[4][4], pixel = vi_set32(0);
     NO_UNROLL for (int k = 0; k < 4; k++) {
         vi words[4];
-        gather_cubic_row(t->base + k * t->row_stride, t->offsets + i, channels, words);
+        gather_cubic_row(tap_row(t, k), t->offsets + i, channels, words);
         UNROLL for (int c = 0; c < channels; c++) rows[c][k] =
             weigh(vi_and(words[c], vi_set32(0x00FF00FF)), vi_shift_right16(words[c], 8), wx);
     }
@@ -151,7 +154,7 @@ INLINE int words_per_row(pyacl_type type, int channels, int taps) {
 
 INLINE void gather_row(const Taps *t, int i, int k, int count, vi *words) {
     UNROLL for (int at = 0; at < count; at += 4)
-        gather_words(t->base + k * t->row_stride + 4 * at, t->offsets + i, count - at > 2 ? 4 : count - at, words + at);
+        gather_words(tap_row(t, k) + 4 * at, t->offsets + i, count - at > 2 ? 4 : count - at, words + at);
 }
 
 // Blends row k of every channel's taps.
@@ -242,7 +245,7 @@ INLINE void packed_typed(const Taps *taps, pyacl_type type, int channels) {
 INLINE void acl_step(const Taps *t, int i, uint8_t *dst, bool remap) {
     vi rows[2];
     IF_WINDOWED(t->windows, window_words(t, i, 1, rows, rows + 1))
-    rows[0] = vi_gather32(t->base, t->offsets + i), rows[1] = vi_gather32(t->base + t->row_stride, t->offsets + i);
+    rows[0] = vi_gather32(t->base, t->offsets + i), rows[1] = vi_gather32(tap_row(t, 1), t->offsets + i);
     const vf fx = vf_load(t->fractions->floats.x + i), fy = vf_load(t->fractions->floats.y + i);
     const vf wx[2] = {vf_sub(vf_set(1), fx), fx}, wy[2] = {vf_sub(vf_set(1), fy), fy};
     vf sum = vf_set(0);

@@ -45,6 +45,10 @@ typedef union {
     } doubles;
 } Fractions;
 
+// Sets of pixels have a bit for each, in words of 32.
+enum { BIT_WORDS = TILE_PIXELS / 32 };
+INLINE uint32_t first_bits(int count) { return count >= 32 ? UINT32_MAX : (1u << count) - 1; }
+
 // The cell of a NaN or infinite coordinate.
 #define NOWHERE INT64_MIN
 
@@ -55,7 +59,7 @@ typedef struct {
     int64_t origin_x, origin_y; // cells count from here
     Cell low, high;             // bounds of the cells
     bool has_holes;             // pixels that read nowhere, though their cells lie within the bounds
-    uint32_t holes[TILE_PIXELS / 32];
+    uint32_t holes[BIT_WORDS];
     const uint8_t *byte_cells;  // a plan's (x, y) bytes, which stand for the cells until widened, or NULL
     const Fractions *fractions; // the ones below, or a plan's
     LINE_ALIGNED Cell cells[TILE_ROOM];
@@ -141,9 +145,11 @@ typedef struct {
     Upcoming *upcoming; // or NULL
 } Taps;
 
+// Short rows prefetch for four at once, which spares calls. For longer ones so large a burst would stall.
 INLINE void prefetch_for_row(const Taps *taps, int row) {
-    if (taps->upcoming)
-        prefetch_share(taps->upcoming, taps->height - row);
+    const int shift = taps->width * taps->dst_step <= 2 * TILE_WIDTH && taps->width <= TILE_WIDTH ? 2 : 0;
+    if (taps->upcoming && row >> shift << shift == row)
+        prefetch_share(taps->upcoming, ((taps->height - row - 1) >> shift) + 1);
 }
 
 typedef void Sampler(const Taps *taps);
@@ -175,6 +181,8 @@ typedef struct {
     bool (*find_windows)(const Positions *positions, Cell low, Cell high, int pixel_bytes, int taps,
                          Precision precision, Windows *windows);
 
+    // Sets the bounds from the cells. The scalar table has none.
+    void (*bound_cells)(Positions *positions);
     // Sets bit i of `bits` where cell i lies in [low, high].
     void (*mark)(const Cell *cells, int count, Cell low, Cell high, uint32_t *bits);
     // Along one axis, offsets[k][i] = stride * fold(first + cell i + k), or OUTSIDE, for k below `taps`.

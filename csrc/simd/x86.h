@@ -147,6 +147,28 @@ INLINE vi vi_gather16(const uint8_t *base, const int32_t *offsets) {
     return vi_join_quads(quads);
 }
 
+#if VECTOR_BYTES == 32
+
+// A load that broadcasts and a blend keep off the shuffle ports, which an insert needs.
+INLINE vi blend_quarters(const vi v[4]) {
+    return _mm256_blend_epi32(_mm256_blend_epi32(v[0], v[1], 0xCC), _mm256_blend_epi32(v[2], v[3], 0xCC), 0xF0);
+}
+
+INLINE vi vi_gather32(const uint8_t *base, const int32_t *offsets) {
+    vi v[4];
+    UNROLL for (int i = 0; i < 4; i++) v[i] =
+        _mm256_blend_epi32(vi_set32(read32(base + offsets[2 * i])), vi_set32(read32(base + offsets[2 * i + 1])), 0xAA);
+    return blend_quarters(v);
+}
+
+INLINE vi vi_gather64(const uint8_t *base, const int32_t *offsets) {
+    vi v[4];
+    UNROLL for (int i = 0; i < 4; i++) v[i] = _mm256_set1_epi64x(read64(base + offsets[i / 2 * 4 + i % 2]));
+    return blend_quarters(v);
+}
+
+#else
+
 // 32-bit lane i is at base + offsets[i].
 INLINE vi vi_gather32(const uint8_t *base, const int32_t *offsets) {
     __m128i quads[VECTOR_BYTES / 16];
@@ -160,6 +182,8 @@ INLINE vi vi_gather64(const uint8_t *base, const int32_t *offsets) {
     UNROLL for (int q = 0; q < VECTOR_BYTES / 16; q++) quads[q] = quad_gather64(base, offsets + 4 * q);
     return vi_join_quads(quads);
 }
+
+#endif
 
 // Quad q is the 16 bytes at addresses[q].
 INLINE vi vi_load_quads(const uint8_t *const *addresses) {
