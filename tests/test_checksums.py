@@ -30,6 +30,8 @@ def resampled(name, dtype):
 def shrunk(dtype):
     for interpolation in (*INTERPOLATIONS, "area"):
         yield pyacl.resize(noise((61, 203, 3), dtype), (9, 37), interpolation=interpolation, box=(0.3, 1, 199.9, 60))
+    for channels in (1, 2, 3, 4):
+        yield pyacl.resize(noise((10, 202, channels), dtype), (5, 101), interpolation="area")
 
 
 def matrices():

@@ -1,5 +1,7 @@
 """`resize`, `resize_matrix` and `center_crop_box`."""
 
+import itertools
+
 import numpy as np
 import pytest
 from support.arrays import BLENDED_DTYPES, NUMBER_DTYPES, PLACES, noise
@@ -19,6 +21,7 @@ MODES = {
 NEAREST = {"interpolation": "nearest"}
 each_filter = pytest.mark.parametrize("mode", MODES.values(), ids=MODES)
 each_mode = pytest.mark.parametrize("mode", [*MODES.values(), NEAREST], ids=[*MODES, "nearest"])
+each_halving = pytest.mark.parametrize("mode", [MODES["area"], MODES["plain linear"]], ids=["area", "plain linear"])
 IMAGE = noise((30, 50, 3))
 
 
@@ -67,7 +70,9 @@ def test_thousands_of_taps_add_up_accurately(dtype, value, length):
 
 
 @each_mode
-@pytest.mark.parametrize(("dtype", "channels"), [("u1", 1), ("u1", 3), ("u1", 4), ("u2", 3), ("f4", 1), ("f4", 3)])
+@pytest.mark.parametrize(
+    ("dtype", "channels"), [("u1", 1), ("u1", 3), ("u1", 4), ("u2", 3), ("f4", 1), ("f4", 3), ("f8", 2)]
+)
 def test_every_size_between_guard_pages(mode, dtype, channels):
     for index, width in enumerate((*range(1, 20), 31, 32, 33, 63, 64, 65, 130)):
         image = noise((3, width, channels), dtype)
@@ -75,11 +80,60 @@ def test_every_size_between_guard_pages(mode, dtype, channels):
         between_guards(pyacl.resize, image, (4, width + 9), places=[PLACES[index % 2]], **mode)
 
 
+@each_halving
+@pytest.mark.parametrize("dtype", BLENDED_DTYPES)
+def test_halving(mode, dtype):
+    for channels in (1, 2, 3, 4, 7):
+        image = noise((14, 302, channels), dtype)
+        check(image, (7, 151), **mode)
+        check(image, (5, 140), box=(3, 1, 283, 11), **mode)
+        check(image, (5, 140), box=(2.5, 1, 282.5, 11), **mode)
+
+
+@pytest.mark.parametrize(("dtype", "channels"), [("u1", 1), ("u1", 2), ("u1", 3), ("u1", 4), ("u2", 1), ("f4", 1)])
+def test_halving_between_guard_pages(dtype, channels):
+    for index, width in enumerate((*range(1, 20), 31, 32, 33, 63, 64, 65, 130, 700)):
+        image = noise((8, 2 * width, channels), dtype)
+        between_guards(pyacl.resize, image, (4, width), places=[PLACES[index % 3]], interpolation="area")
+
+
+@each_halving
+def test_halving_values_whose_sum_overflows(mode):
+    image = np.full((4, 80), 3e38, np.float32)
+    image[2, 10], image[2, 20], image[2:, 30] = np.nan, np.inf, (np.inf, -np.inf)
+    expected = np.full((2, 40), 3e38, np.float32)
+    expected[1, [5, 10, 15]] = np.nan, np.inf, np.nan
+    assert_same(everywhere(pyacl.resize, image, (2, 40), **mode), expected, any_nan=True)
+
+
+@each_mode
+@pytest.mark.parametrize("dtype", ["u1", "u2", "f4", "f8"])
+def test_nothing_is_written_between_the_rows_or_planes_of_out(mode, dtype):
+    image = noise((3, 40, 202), dtype)
+    for shape, gaps in itertools.product([(20, 101), (53, 333)], [(0, 1), (1, 0)]):
+        canvas = np.full((3, shape[0] + gaps[0], shape[1] + gaps[1]), 77, dtype)
+        expected, inner = canvas.copy(), np.s_[:, : shape[0], : shape[1]]
+        expected[inner] = pyacl.resize(image, shape, layout="CHW", **mode)
+        pyacl.resize(image, shape, layout="CHW", out=canvas[inner], **mode)
+        assert_same(canvas, expected)
+
+
+@each_filter
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+def test_a_nan_near_the_end_of_a_row_changes_no_other_result(mode, dtype):
+    for width, column in itertools.product(range(65, 81, 3), range(-16, -8)):
+        image = noise((90, width, 1), dtype)
+        clean = pyacl.resize(image, (3, width - 5), **mode)
+        image[:, column] = np.nan
+        assert_same(everywhere(pyacl.resize, image, (3, width - 5), **mode)[:, -3:], clean[:, -3:])
+
+
 @each_mode
 @pytest.mark.parametrize(("dtype", "channels"), [("u1", 3), ("f4", 1)])
 def test_many_rows_on_threads(mode, dtype, channels):
     image = noise((360, 500, channels), dtype)
     check(image, (131, 224), threads=True, **mode)
+    check(image, (180, 250), threads=True, **mode)
     check(image[:100, :200], (333, 401), threads=True, **mode)
 
 

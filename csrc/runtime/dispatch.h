@@ -18,7 +18,7 @@ const Kernels *active_kernels(void);
 // Each of these families has an `install_<family>_<isa>` in <family>_scalar.c, and one per set in <family>_vector.c.
 #define FOR_EACH_FAMILY(action, isa)                                                                                   \
     action(movers, isa) action(locate, isa) action(borders, isa) action(samplers, isa) action(convert, isa)            \
-        action(filters, isa)
+        action(byte_filters, isa) action(float_filters, isa)
 
 #define INSTALLER_NAME(family, isa) install_##family##_##isa
 #define INSTALLER(family, isa) void INSTALLER_NAME(family, isa)(Kernels * kernels)

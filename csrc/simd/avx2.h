@@ -14,6 +14,7 @@ typedef __m256d vd;
 INLINE __m128i load_quad(const void *p) { return _mm_loadu_si128((const __m128i *)p); }
 
 INLINE vf vf_from_bits(vi v) { return _mm256_castsi256_ps(v); }
+INLINE vd vd_from_bits(vi v) { return _mm256_castsi256_pd(v); }
 INLINE vi vi_repeat_quad(const void *p) { return _mm256_broadcastsi128_si256(load_quad(p)); }
 INLINE vi vi_join_quads(const __m128i *quads) { return _mm256_set_m128i(quads[1], quads[0]); }
 INLINE __m128i vi_quad(vi v, int quad) { return quad ? _mm256_extracti128_si256(v, 1) : _mm256_castsi256_si128(v); }
@@ -40,6 +41,11 @@ INLINE void store_by_quad(uint8_t *p, int count, const vi *v, bool stream) {
 }
 
 #include "simd/x86_narrow.h"
+
+enum { WORD_WINDOW_BYTES = 32 };
+INLINE vi vi_pick_words(const uint8_t *p, vi control) {
+    return _mm256_permutevar8x32_epi32(vi_load(p), vi_shift_right32(control, 2));
+}
 
 INLINE vi vi_unweave(vi v) { return _mm256_permute4x64_epi64(v, 0xD8); }
 

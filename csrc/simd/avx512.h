@@ -19,6 +19,7 @@ INLINE vi join_half_vectors(__m256i low, __m256i high) {
 }
 
 INLINE vf vf_from_bits(vi v) { return _mm512_castsi512_ps(v); }
+INLINE vd vd_from_bits(vi v) { return _mm512_castsi512_pd(v); }
 INLINE vi vi_repeat_quad(const void *p) { return _mm512_broadcast_i32x4(_mm_loadu_si128((const __m128i *)p)); }
 INLINE vi vi_join_quads(const __m128i *quads) {
     vi low = _mm512_castsi256_si512(_mm256_set_m128i(quads[1], quads[0]));
@@ -63,6 +64,11 @@ INLINE vi vi_pick(vi so_far, const uint8_t *base, const ptrdiff_t *offsets, vi c
 
 INLINE vi vi_pick_only(const uint8_t *base, const ptrdiff_t *offsets, vi control) {
     return vi_pick(vi_set32(0), base, offsets, control);
+}
+
+enum { WORD_WINDOW_BYTES = 128 };
+INLINE vi vi_pick_words(const uint8_t *p, vi control) {
+    return _mm512_permutex2var_epi32(vi_load(p), vi_shift_right32(control, 2), vi_load(p + 64));
 }
 
 // Byte i is byte index[i] of `count` (2 to 4) vectors. The index's top bit tells the second pair from the first.

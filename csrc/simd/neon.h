@@ -52,6 +52,7 @@ INLINE vi vi_dot16(vi a, vi b) {
     return vpaddq_s32(vmull_s16(vget_low_s16(AS(s16, a)), vget_low_s16(AS(s16, b))),
                       vmull_high_s16(AS(s16, a), AS(s16, b)));
 }
+INLINE vi vi_sum_pairs(vi pairs) { return FROM(u16, vpaddlq_u8(AS(u8, pairs))); }
 // Two shifts, since masking with an immediate overwrites its operand and costs a copy.
 INLINE vi vi_first_times64(vi pairs) { return vi_shift_right16(FROM(u16, vshlq_n_u16(AS(u16, pairs), 8)), 2); }
 INLINE vi vi_rise_times64(vi pairs) {
@@ -115,6 +116,9 @@ INLINE vi vi_pick_only(const uint8_t *base, const ptrdiff_t *offsets, vi control
 INLINE vi vi_pick(vi so_far, const uint8_t *base, const ptrdiff_t *offsets, vi control) {
     return FROM(u8, vqtbx1q_u8(AS(u8, so_far), vld1q_u8(base + offsets[0]), AS(u8, control)));
 }
+
+enum { WORD_WINDOW_BYTES = 32 };
+INLINE vi vi_pick_words(const uint8_t *p, vi control) { return FROM(u8, vqtbl2q_u8(vld1q_u8_x2(p), AS(u8, control))); }
 
 // ld2 to ld4 and st2 to st4 take any alignment.
 #define LOAD_CASE(n, bits, lanes)                                                                                      \
@@ -198,6 +202,8 @@ INLINE vi vf_truncate_to_int(vf v) { return vcvtq_s32_f32(v); }
 INLINE vi vf_floor_to_int(vf v) { return vcvtmq_s32_f32(vf_at_least(v, vf_set(-0x1p31f))); }
 INLINE unsigned vf_nan_bits(vf v) { return vm_bits(vmvnq_u32(vceqq_f32(v, v))); }
 
+INLINE vi vd_bits(vd v) { return FROM(f64, v); }
+INLINE vd vd_from_bits(vi v) { return AS(f64, v); }
 INLINE vd vd_load(const void *p) { return AS(f64, vi_load(p)); }
 INLINE void vd_store(void *p, vd v) { vi_store(p, FROM(f64, v)); }
 INLINE vd vd_set(double value) { return vdupq_n_f64(value); }

@@ -12,6 +12,7 @@ typedef __m128 vf;
 typedef __m128d vd;
 
 INLINE vf vf_from_bits(vi v) { return _mm_castsi128_ps(v); }
+INLINE vd vd_from_bits(vi v) { return _mm_castsi128_pd(v); }
 // The 16 bytes at p, in every quad.
 INLINE vi vi_repeat_quad(const void *p) { return _mm_loadu_si128((const vi *)p); }
 INLINE vi vi_join_quads(const __m128i *quads) { return quads[0]; }
@@ -29,6 +30,10 @@ INLINE void store_by_quad(uint8_t *p, int count, const vi *v, bool stream) {
 }
 
 #include "simd/x86_narrow.h"
+
+// Each lane is the word of the WORD_WINDOW_BYTES at p whose four byte indices are in that lane of `control`.
+enum { WORD_WINDOW_BYTES = 16 };
+INLINE vi vi_pick_words(const uint8_t *p, vi control) { return vi_shuffle(vi_load(p), control); }
 
 // After an operation that takes half of each quad from a and half from b, puts all of a's lanes before b's.
 INLINE vi vi_unweave(vi v) { return v; }

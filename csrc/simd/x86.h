@@ -44,7 +44,8 @@ INLINE vi vi_shift_right16(vi v, int bits) { return MM(srli_epi16)(v, bits); }
 INLINE vi vi_mul_q15(vi a, vi b) { return MM(mulhrs_epi16)(a, b); }
 // Per 32-bit lane, a.low * b.low + a.high * b.high of its signed halves.
 INLINE vi vi_dot16(vi a, vi b) { return MM(madd_epi16)(a, b); }
-// For the bytes (p, q) of each 16-bit lane: 64 * p, and 64 * (q - p).
+// For the bytes (p, q) of each 16-bit lane: p + q, 64 * p, and 64 * (q - p).
+INLINE vi vi_sum_pairs(vi pairs) { return MM(maddubs_epi16)(pairs, MM(set1_epi16)(0x0101)); }
 INLINE vi vi_first_times64(vi pairs) { return MM(maddubs_epi16)(pairs, MM(set1_epi16)(0x0040)); }
 INLINE vi vi_rise_times64(vi pairs) { return MM(maddubs_epi16)(pairs, MM(set1_epi16)(0x40C0)); }
 
@@ -96,6 +97,7 @@ INLINE vf vf_from_int(vi v) { return MM(cvtepi32_ps)(v); }
 INLINE vi vf_round_to_int(vf v) { return MM(cvtps_epi32)(v); }
 INLINE vi vf_truncate_to_int(vf v) { return MM(cvttps_epi32)(v); }
 
+INLINE vi vd_bits(vd v) { return MM_SI(castpd)(v); }
 INLINE vd vd_load(const void *p) { return MM(loadu_pd)((const double *)p); }
 INLINE void vd_store(void *p, vd v) { MM(storeu_pd)((double *)p, v); }
 INLINE vd vd_set(double value) { return MM(set1_pd)(value); }

@@ -1,61 +1,18 @@
-// Drives a separable resize row by row. 8-bit types go across and then down, through a ring of filtered rows.
-// Other types do so only where they gain rows, and otherwise go down first, which leaves fewer rows to filter.
-#include "runtime/dispatch.h"
+// Plans a separable resize, and drives it row by row.
+#include "tensor/resize.h"
 #include "runtime/pool.h"
-#include "tensor/weights.h"
 
-#include <stdatomic.h>
 #include <stdlib.h>
 
 enum {
     BAND_ROWS = 8,
-    ROWS_TOGETHER = 4,      // that the horizontal kernel takes at once
     RING_BYTES = 256 << 10, // a filter taller than this has its rows computed again for each output row
     MOST_SINGLE_TAPS = 256, // a float32 sum of thousands drifts by whole levels of uint16
     RESIZE_CHANNELS = 4,    // per pass
 };
 
-typedef struct {
-    const Kernels *kernels;
-    const pyacl_resizing *call;
-    pyacl_images source;
-    pyacl_output output;
-    Passes passes;
-    ResizeAxis x, y;
-    ColumnFilter columns;
-    int weight_bits, extra_bits; // of uint8's vertical weights, and of the rows that they weigh
-    bool single;                 // other types are summed in float32, else in float64
-    ptrdiff_t bands, ring_rows;
-    ptrdiff_t source_pitch, row_pitch, sums_bytes; // the sizes of a thread's buffers
-    atomic_bool *out_of_memory;
-} Job;
-
-// One thread's state during one pass over one image.
-typedef struct {
-    const Job *job;
-    ChannelPass pass;
-    WriterScratch *writer;
-    ptrdiff_t *ring_tags; // the source row in each slot
-    uint8_t *ring, *staged, *sums, *filtered, *results, *padding;
-} Rows;
-
-static ptrdiff_t pixel_bytes(const Job *job) { return job->passes.channels * job->source.item_bytes; }
-static ptrdiff_t row_values(const Job *job) { return job->x.span.length * job->passes.channels; }
-
-INLINE bool filters_bytes(const Job *job) {
-    return job->source.type <= PYACL_I8 && job->x.interpolation != PYACL_NEAREST;
-}
-
-// int8 is filtered as uint8, with 128 added on the way in and taken off on the way out.
-static void flip_signs(uint8_t *bytes, ptrdiff_t count) {
-    for (ptrdiff_t i = 0; i < count; i++)
-        bytes[i] ^= 0x80;
-}
-
-// The columns in use of a source row, packed. It is copied to staging slot `slot` unless it can be read in place,
-// `overread` bytes beyond it included.
-static const uint8_t *source_row(const Rows *rows, ptrdiff_t y, ptrdiff_t overread, int slot) {
-    const Job *job = rows->job;
+const uint8_t *source_row(const ResizeRows *rows, ptrdiff_t y, ptrdiff_t overread, int slot) {
+    const ResizeJob *job = rows->job;
     const pyacl_images *source = &rows->pass.source;
     const pyacl_images row = crop(source, (Region){0, job->columns.first, y, job->columns.count, 1});
     const bool dense = source->row_stride == source->width * source->pixel_stride;
@@ -74,146 +31,12 @@ static const uint8_t *source_row(const Rows *rows, ptrdiff_t y, ptrdiff_t overre
     return staged.data;
 }
 
-// ---- uint8
-
-static uint8_t *ring_row(const Rows *rows, ptrdiff_t y) {
-    return rows->ring + (y & (rows->job->ring_rows - 1)) * rows->job->row_pitch;
-}
-
-// Makes sure that source rows [first, end) are in the ring. Where no row is skipped, it works a few rows ahead.
-static void filter_rows(const Rows *rows, ptrdiff_t first, ptrdiff_t end) {
-    const Job *job = rows->job;
-    const bool skips_rows = job->y.stretch < job->y.scale && job->y.interpolation != PYACL_AREA;
-    const ptrdiff_t limit = skips_rows ? end : rows->pass.source.height;
-    for (ptrdiff_t y = first; y < end;) {
-        if (rows->ring_tags[y & (job->ring_rows - 1)] == y) {
-            y++;
-            continue;
-        }
-        const uint8_t *src[ROWS_TOGETHER];
-        int16_t *dst[ROWS_TOGETHER];
-        int count = 0;
-        for (; count < ROWS_TOGETHER && y < limit; count++, y++) {
-            src[count] = source_row(rows, y, job->columns.padding_bytes, count);
-            dst[count] = (int16_t *)ring_row(rows, y), rows->ring_tags[y & (job->ring_rows - 1)] = y;
-        }
-        job->kernels->tensor.bytes_across(&job->columns.bytes, src, dst, count);
-    }
-}
-
-static void resize_bytes(const Rows *rows, const TapRange *range) {
-    const Job *job = rows->job;
-    const ptrdiff_t most = min_of(MAX_BATCH, job->ring_rows - ROWS_TOGETHER);
-    WeightRounder rounder = {0};
-    for (ptrdiff_t done = 0; done < range->count; done += most) {
-        const int count = (int)min_of(most, range->count - done);
-        const uint8_t *taps[MAX_BATCH + 1];
-        double weights[MAX_BATCH];
-        int16_t fixed[MAX_BATCH + 1];
-        filter_rows(rows, range->first + done, range->first + done + count);
-        tap_weights(&job->y, range, done, count, weights);
-        for (int i = 0; i < count; i++)
-            taps[i] = ring_row(rows, range->first + done + i),
-            fixed[i] = round_weight(&rounder, weights[i], job->weight_bits);
-        taps[count] = ring_row(rows, range->first + done), fixed[count] = 0;
-        const RowBatch batch = {
-            taps, count + count % 2, row_values(job), done == 0, done + count == range->count, rows->sums, false};
-        job->kernels->tensor.bytes_down(&batch, fixed, job->weight_bits + job->extra_bits, rows->results);
-    }
-    if (job->source.type == PYACL_I8)
-        flip_signs(rows->results, row_values(job));
-}
-
-// ---- Other types
-
-// One result straight from the source, where a tap of weight zero counts for nothing.
-static double resize_carefully(const Rows *rows, const TapRange *down, ptrdiff_t x, ptrdiff_t channel) {
-    const Job *job = rows->job;
-    const pyacl_images plane = channels_of(rows->pass.source, channel, 1);
-    const TapRange across = tap_range(&job->x, x);
-    const double first = load_ordered(pixel_address(&plane, 0, across.first, down->first), plane.type, plane.swapped);
-    double sum = 0, wx, wy;
-    bool equal = true;
-    for (ptrdiff_t j = 0; j < down->count && !isnan(sum); j++) {
-        tap_weights(&job->y, down, j, 1, &wy);
-        for (ptrdiff_t i = 0; i < across.count && wy != 0; i++) {
-            const double tap =
-                load_ordered(pixel_address(&plane, 0, across.first + i, down->first + j), plane.type, plane.swapped);
-            tap_weights(&job->x, &across, i, 1, &wx);
-            if (wx != 0)
-                sum += wx * wy * tap, equal &= tap == first;
-        }
-    }
-    return equal && isfinite(first) ? first : sum;
-}
-
-static pyacl_type sum_type_of(const Job *job) { return job->single ? PYACL_F32 : PYACL_F64; }
-
-// The weighted sum of source rows, in rows->sums.
-static void source_down(const Rows *rows, const TapRange *range) {
-    const Job *job = rows->job;
-    const uint8_t *first_row = source_row(rows, range->first, 0, 0);
-    const ptrdiff_t most = first_row == rows->staged ? ROWS_TOGETHER - 1 : 16;
-    for (ptrdiff_t done = 1; done == 1 || done < range->count; done += most) {
-        const int count = (int)min_of(most, range->count - done);
-        const uint8_t *taps[MAX_BATCH];
-        double weights[MAX_BATCH];
-        for (int i = 0; i < count; i++)
-            taps[i] = source_row(rows, range->first + done + i, 0, 1 + i);
-        tap_weights(&job->y, range, done, count, weights);
-        const RowBatch batch = {
-            taps,       count,      job->columns.count * job->passes.channels, done == 1, done + count == range->count,
-            rows->sums, job->single};
-        job->kernels->tensor.floats_down(&batch, first_row, weights, job->source.type);
-    }
-}
-
-// For a filter that is not stretched, whose few rows all fit the ring. Returns whether every result is finite.
-static bool across_then_down(const Rows *rows, const TapRange *range, uint8_t *filtered) {
-    const Job *job = rows->job;
-    const uint8_t *taps[MAX_BATCH] = {0};
-    double weights[MAX_BATCH];
-    for (ptrdiff_t i = 0, y = range->first; i < range->count; i++, y++) {
-        if (rows->ring_tags[y & (job->ring_rows - 1)] != y) {
-            source_down(rows, &(TapRange){.first = y, .count = 1});
-            job->kernels->tensor.floats_across(&job->columns.floats, rows->sums, ring_row(rows, y), job->single);
-        }
-        rows->ring_tags[y & (job->ring_rows - 1)] = y, taps[i] = ring_row(rows, y);
-    }
-    tap_weights(&job->y, range, 0, range->count, weights);
-    const RowBatch batch = {taps + 1, (int)range->count - 1, row_values(job), true, true, filtered, job->single};
-    return job->kernels->tensor.floats_down(&batch, taps[0], weights + 1, sum_type_of(job));
-}
-
-static void resize_floats(const Rows *rows, const TapRange *range) {
-    const Job *job = rows->job;
-    const TensorKernels *kernels = &job->kernels->tensor;
-    const pyacl_type type = job->source.type, sum_type = sum_type_of(job);
-    uint8_t *filtered = type == sum_type ? rows->results : rows->filtered;
-    const ptrdiff_t values = row_values(job), channels = job->passes.channels, size = type_bytes(sum_type);
-    const bool finite = job->ring_rows
-                            ? across_then_down(rows, range, filtered)
-                            : (source_down(rows, range),
-                               kernels->floats_across(&job->columns.floats, rows->sums, filtered, job->single));
-    for (ptrdiff_t i = 0; i < values && !finite; i++)
-        if (!isfinite(load_number(filtered + i * size, sum_type)) && i % channels < rows->pass.source.channels)
-            store_number(filtered + i * size, sum_type, resize_carefully(rows, range, i / channels, i % channels));
-    if (type != sum_type && sum_type == PYACL_F32)
-        kernels->convert(
-            &(Conversion){filtered, rows->results, values, 1, 0, 0, size, sum_type, type, 1, -0.0f, false, true});
-    else if (type != sum_type)
-        for (ptrdiff_t i = 0; i < values; i++)
-            store_number(rows->results + i * type_bytes(type), type, load_number(filtered + i * size, sum_type));
-}
-
-// ---- Rows of output
-
 INLINE void pick_pixels(const uint8_t *src, const ptrdiff_t *offsets, ptrdiff_t count, uint8_t *dst, ptrdiff_t bytes) {
     UNROLL_BY_4 for (ptrdiff_t i = 0; i < count; i++) copy_small(dst + i * bytes, src + offsets[i], bytes);
 }
 
 // Writes one packed row to every row of a region of the output.
-static void write_rows(const Rows *rows, uint8_t *row, Region region) {
+static void write_rows(const ResizeRows *rows, uint8_t *row, Region region) {
     if (region.width <= 0 || region.height <= 0)
         return;
     pyacl_images block = channels_of(rows->pass.source, 0, rows->job->passes.channels);
@@ -224,15 +47,15 @@ static void write_rows(const Rows *rows, uint8_t *row, Region region) {
     write_block(rows->job->kernels, &block, true, &target, rows->pass.rules, rows->writer);
 }
 
-static void write_padding(const Rows *rows, ptrdiff_t top, ptrdiff_t bottom, ptrdiff_t inner_top,
+static void write_padding(const ResizeRows *rows, ptrdiff_t top, ptrdiff_t bottom, ptrdiff_t inner_top,
                           ptrdiff_t inner_bottom) {
-    const Job *job = rows->job;
+    const ResizeJob *job = rows->job;
     const ptrdiff_t width = rows->pass.target.width, left = job->x.span.offset, right = left + job->x.span.length;
     if (left == 0 && right == width && top == inner_top && bottom == inner_bottom)
         return;
     memcpy(rows->padding, job->call->fill + rows->pass.first_channel * job->source.item_bytes,
            (size_t)(rows->pass.source.channels * job->source.item_bytes));
-    for (ptrdiff_t done = pixel_bytes(job), all = width * done; done < all; done *= 2)
+    for (ptrdiff_t done = pass_pixel_bytes(job), all = width * done; done < all; done *= 2)
         memcpy(rows->padding + done, rows->padding, (size_t)min_of(done, all - done));
     write_rows(rows, rows->padding, (Region){0, 0, top, width, inner_top - top});
     write_rows(rows, rows->padding, (Region){0, 0, inner_top, left, inner_bottom - inner_top});
@@ -240,35 +63,40 @@ static void write_padding(const Rows *rows, ptrdiff_t top, ptrdiff_t bottom, ptr
     write_rows(rows, rows->padding, (Region){0, 0, inner_bottom, width, bottom - inner_bottom});
 }
 
-static void resize_rows(const Rows *rows, ptrdiff_t top, ptrdiff_t bottom) {
-    const Job *job = rows->job;
+static void resize_rows(const ResizeRows *rows, ptrdiff_t top, ptrdiff_t bottom) {
+    const ResizeJob *job = rows->job;
     const pyacl_span *span = &job->y.span;
     const ptrdiff_t inner_top = clamp(span->offset, top, bottom),
                     inner_bottom = clamp(span->offset + span->length, top, bottom);
     write_padding(rows, top, bottom, inner_top, inner_bottom);
     for (ptrdiff_t slot = 0; slot < job->ring_rows; slot++)
         rows->ring_tags[slot] = -1;
+    const pyacl_images *target = &rows->pass.target;
+    uint8_t *row = rows->results;
     for (ptrdiff_t y = inner_top, picked = -1; y < inner_bottom; y++) {
+        // What a kernel writes beyond a row may land in the later rows that this thread is about to write.
+        uint8_t *const place = target->data + y * target->row_stride;
+        const bool in_place = job->direct && (inner_bottom - 1 - y) * target->row_stride >= FILTER_SLACK;
+        uint8_t *const dst = in_place ? place : rows->results;
         if (job->y.interpolation != PYACL_NEAREST) {
-            const TapRange range = tap_range(&job->y, y - span->offset);
-            (filters_bytes(job) ? resize_bytes : resize_floats)(rows, &range);
+            (filters_bytes(job) ? resize_bytes : resize_floats)(rows, y - span->offset, row = dst);
         } else if (picked != nearest_tap(&job->y, y - span->offset)) {
-            picked = nearest_tap(&job->y, y - span->offset);
-#define PICK(bytes)                                                                                                    \
-    pick_pixels(source_row(rows, picked, 0, 0), job->columns.nearest, job->x.span.length, rows->results, bytes)
-            SWITCH_PIXEL_BYTES(pixel_bytes(job), PICK)
+            picked = nearest_tap(&job->y, y - span->offset), row = dst;
+#define PICK(bytes) pick_pixels(source_row(rows, picked, 0, 0), job->columns.nearest, job->x.span.length, row, bytes)
+            SWITCH_PIXEL_BYTES(pass_pixel_bytes(job), PICK)
         }
-        write_rows(rows, rows->results, (Region){0, job->x.span.offset, y, job->x.span.length, 1});
+        if (row != place)
+            write_rows(rows, row, (Region){0, job->x.span.offset, y, job->x.span.length, 1});
     }
 }
 
-static ptrdiff_t buffer_bytes(const Job *job) {
+static ptrdiff_t buffer_bytes(const ResizeJob *job) {
     return round_up(job->ring_rows * (ptrdiff_t)sizeof(ptrdiff_t), CACHE_LINE) + job->ring_rows * job->row_pitch +
            ROWS_TOGETHER * job->source_pitch + job->sums_bytes + 3 * job->row_pitch;
 }
 
 static void resize_bands(const void *argument, ptrdiff_t begin, ptrdiff_t end, void *scratch) {
-    const Job *job = argument;
+    const ResizeJob *job = argument;
     const ptrdiff_t needed = buffer_bytes(job);
     const bool fits = needed + CACHE_LINE <= SCRATCH_BYTES - (ptrdiff_t)sizeof(WriterScratch);
     void *block = fits ? NULL : malloc((size_t)needed + CACHE_LINE);
@@ -276,7 +104,8 @@ static void resize_bands(const void *argument, ptrdiff_t begin, ptrdiff_t end, v
         atomic_store(job->out_of_memory, true);
         return;
     }
-    Rows rows = {.job = job, .writer = scratch, .ring_tags = line_aligned(fits ? (WriterScratch *)scratch + 1 : block)};
+    ResizeRows rows = {
+        .job = job, .writer = scratch, .ring_tags = line_aligned(fits ? (WriterScratch *)scratch + 1 : block)};
     rows.ring = line_aligned(rows.ring_tags + job->ring_rows);
     rows.staged = rows.ring + job->ring_rows * job->row_pitch,
     rows.sums = rows.staged + ROWS_TOGETHER * job->source_pitch;
@@ -297,11 +126,11 @@ static void resize_bands(const void *argument, ptrdiff_t begin, ptrdiff_t end, v
     free(block);
 }
 
-static void size_buffers(Job *job) {
+static void size_buffers(ResizeJob *job) {
     const bool bytes = filters_bytes(job), nearest = job->x.interpolation == PYACL_NEAREST;
     const ptrdiff_t widest = nearest ? job->source.item_bytes : bytes ? 2 : job->single ? 4 : 8;
     const ptrdiff_t slack = job->columns.padding_bytes + FILTER_SLACK, channels = job->passes.channels;
-    job->source_pitch = round_up(job->columns.count * pixel_bytes(job) + slack, CACHE_LINE);
+    job->source_pitch = round_up(job->columns.count * pass_pixel_bytes(job) + slack, CACHE_LINE);
     job->row_pitch = round_up(job->output.images.width * channels * widest + FILTER_SLACK, CACHE_LINE);
     job->sums_bytes = nearest ? 0
                       : bytes ? 2 * job->row_pitch
@@ -312,7 +141,13 @@ static void size_buffers(Job *job) {
         job->ring_rows *= 2;
 }
 
-static NOINLINE bool plan_resize(Job *job) {
+// Whether each output pixel weighs two source pixels of its own, equally.
+static bool is_halved(const ResizeAxis *axis) {
+    return axis->scale == 2 && axis->span.start == floor(axis->span.start) &&
+           (axis->interpolation == PYACL_AREA || (axis->interpolation == PYACL_LINEAR && !axis->antialias));
+}
+
+static NOINLINE bool plan_resize(ResizeJob *job) {
     const pyacl_resizing *call = job->call;
     job->x = resize_axis(call->x, job->source.width, call->interpolation, call->antialias);
     job->y = resize_axis(call->y, job->source.height, call->interpolation, call->antialias);
@@ -321,17 +156,27 @@ static NOINLINE bool plan_resize(Job *job) {
     job->weight_bits = weight_bits(&job->y, rounds_between ? 22 : 18);
     job->extra_bits = rounds_between ? 0 : (int)min_of(6, 22 - job->weight_bits);
     job->single = is_single(job->source.type) && max_of(job->x.most_taps, job->y.most_taps) <= MOST_SINGLE_TAPS;
-    const pyacl_images pass = channels_of(job->source, 0, job->passes.channels);
+    const pyacl_images pass = channels_of(job->source, 0, job->passes.channels), *target = &job->output.images;
+    const pyacl_images target_pass = channels_of(*target, 0, pass.channels);
+    job->direct = !job->output.rules && target->channels % pass.channels == 0 && has_packed_pixels(&target_pass) &&
+                  target->width == job->x.span.length && target->row_stride == target->width * pass_pixel_bytes(job);
+    job->halves =
+        (filters_bytes(job) || (job->single && pass.channels == 1)) && is_halved(&job->x) && is_halved(&job->y);
+    if (job->halves) {
+        job->columns = (ColumnFilter){
+            .first = (ptrdiff_t)call->x.start, .count = 2 * call->x.length, .padding_bytes = 2 * FILTER_SLACK};
+        return true;
+    }
     return build_column_filter(&job->columns, &job->x, &pass, job->extra_bits, job->single, &job->kernels->tensor);
 }
 
 bool pyacl_resize(const pyacl_resizing *call) {
     atomic_bool out_of_memory = false;
-    Job job = {.kernels = active_kernels(),
-               .call = call,
-               .source = tidy_strides(call->source),
-               .output = {tidy_strides(call->output.images), call->output.rules},
-               .out_of_memory = &out_of_memory};
+    ResizeJob job = {.kernels = active_kernels(),
+                     .call = call,
+                     .source = tidy_strides(call->source),
+                     .output = {tidy_strides(call->output.images), call->output.rules},
+                     .out_of_memory = &out_of_memory};
     const pyacl_images *target = &job.output.images;
     if (max_of(job.source.width, target->width) > (int64_t)1 << 48) // only a broadcast row is that long
         return false;

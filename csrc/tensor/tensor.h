@@ -28,16 +28,33 @@ typedef struct {
     const int32_t *table;     // per step: a vector of shuffle controls, then a vector of paired weights per pair
 } ByteFilter;
 
+// Up to a vector of output values, whose first taps lie in the window that begins at source value `window`.
+typedef struct {
+    ptrdiff_t window, count;
+} FilterStep;
+
 // The horizontal filter of float rows. Every pixel has `taps` taps, padded with weights of zero.
+// Taps that lie close together are picked from windows, and others are gathered.
 typedef struct {
     ptrdiff_t width;
-    int taps, channels;      // taps are even
+    int taps, channels; // taps are even
+    bool single;        // the rows and the weights are float32, else float64
+    // With windows, per step: a vector of shuffle controls, then a vector for each tap but the first.
+    // With gathers, [block][tap][pixel].
+    const void *weights;
+    const FilterStep *steps; // NULL with gathers
+    ptrdiff_t step_count;
     const int32_t *firsts;   // the byte offset of each pixel's first tap from that of its block of 16 pixels
     const ptrdiff_t *blocks; // those, from the start of the row
-    const void *weights;     // [block][tap][pixel], floats or doubles
 } FloatFilter;
 
 enum { FILTER_BLOCK = 16 };
+
+// What a horizontal filter prefetches while it works.
+typedef struct {
+    uintptr_t start;
+    ptrdiff_t bytes;
+} NextBytes;
 
 // Some of the rows that one output row is a weighted sum of. `sums` carries the total from one batch to the next.
 typedef struct {
@@ -46,8 +63,14 @@ typedef struct {
     ptrdiff_t values;
     bool first, last;
     void *sums;
-    bool single; // for floats_down: the sums are float32, else float64
 } RowBatch;
+
+// The rest of what a sum of float rows needs. The last batch writes `dst`, which may be its `sums`.
+typedef struct {
+    const uint8_t *first_row;
+    pyacl_type type, sum_type, dst_type; // dst_type is sum_type, or float32 rows go to a 16-bit integer
+    uint8_t *dst;
+} FloatRows;
 
 typedef struct {
     void (*convert)(const Conversion *conversion);
@@ -57,15 +80,19 @@ typedef struct {
     void (*bytes_across)(const ByteFilter *filter, const uint8_t *const *src, int16_t *const *dst, int rows);
     // The batch has an even count.
     void (*bytes_down)(const RowBatch *batch, const int16_t *weights, int shift, uint8_t *dst);
+    // Each value is the mean of 2x2, with halves rounded up. Reads up to 2 * FILTER_SLACK bytes beyond its rows.
+    void (*halve_bytes)(const uint8_t *top, const uint8_t *bottom, ptrdiff_t values, int channels, uint8_t *dst);
 
-    // Other types, as p + sum(w * (q - p)) around the first tap p. Both return whether every result is finite.
-    // The result of the last batch is in its `sums`.
-    bool (*floats_down)(const RowBatch *batch, const uint8_t *first_row, const double *weights, pyacl_type type);
+    // Other types, as p + sum(w * (q - p)) around the first tap p. They return false if a result may not be finite.
+    int vector_bytes, word_window_bytes; // 0 for the scalar kernels, which take no windows
+    bool (*floats_down)(const RowBatch *batch, const double *weights, const FloatRows *ends);
     // Reads and writes up to FILTER_SLACK bytes beyond its rows.
-    bool (*floats_across)(const FloatFilter *filter, const uint8_t *src, uint8_t *dst, bool single);
+    bool (*floats_across)(const FloatFilter *filter, const uint8_t *src, uint8_t *dst, NextBytes ahead);
+    // As halve_bytes, for one channel of a type that float32 holds: each column is summed first.
+    bool (*halve_floats)(const uint8_t *top, const uint8_t *bottom, ptrdiff_t values, pyacl_type type, uint8_t *dst);
 } TensorKernels;
 
-enum { WRITER_BYTES = 32 << 10, FILTER_SLACK = 320, MAX_BATCH = 64 };
+enum { WRITER_BYTES = 32 << 10, FILTER_SLACK = 320, MAX_BATCH = 64, MOST_FLOAT_ROWS = 16 };
 
 typedef struct {
     CopyScratch copy;
@@ -82,10 +109,9 @@ void write_block(const struct Kernels *kernels, const pyacl_images *block, bool 
 
 // Any conversion, with any source step and byte order.
 void convert_scalar(const Conversion *conversion);
-// The scalar filters, which also take what the vector ones leave: doubles, and the values from `start` on.
-bool floats_down_from(const RowBatch *batch, const uint8_t *first_row, const double *weights, pyacl_type type,
-                      ptrdiff_t start);
-bool floats_across_scalar(const FloatFilter *filter, const uint8_t *src, uint8_t *dst, bool single);
+// The scalar filters, which also take what the vector ones leave.
+bool floats_down_scalar(const RowBatch *batch, const double *weights, const FloatRows *ends);
+bool floats_across_scalar(const FloatFilter *filter, const uint8_t *src, uint8_t *dst, NextBytes ahead);
 
 // An engine takes a source's channels in passes. Planes go one by one; other channels together, up to a limit.
 typedef struct {

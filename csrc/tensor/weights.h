@@ -17,13 +17,48 @@ typedef struct {
 typedef struct {
     ptrdiff_t first, count;
     double centre, norm;
+    bool plain; // the filter is neither stretched nor cut, so the kernel alone gives the weights
 } TapRange;
 
 ResizeAxis resize_axis(pyacl_span span, ptrdiff_t size, pyacl_interpolation interpolation, bool antialias);
 ptrdiff_t nearest_tap(const ResizeAxis *axis, ptrdiff_t output);
-TapRange tap_range(const ResizeAxis *axis, ptrdiff_t output);
+
+INLINE double centre_of(const ResizeAxis *axis, ptrdiff_t output) {
+    return axis->span.start +
+           (double)(2 * output + 1) * (axis->span.stop - axis->span.start) / (double)(2 * axis->span.length);
+}
+
+INLINE double filter_kernel(pyacl_interpolation interpolation, double distance) {
+    const double d = fabs(distance), a = interpolation == PYACL_CUBIC ? -0.75 : -0.5;
+    if (interpolation == PYACL_LINEAR)
+        return d < 1 ? 1 - d : 0;
+    return d < 1 ? ((a + 2) * d - (a + 3)) * d * d + 1 : d < 2 ? a * (d - 1) * (d - 2) * (d - 2) : 0;
+}
+
+// tap_range and tap_weights for a range that is not plain.
+TapRange weigh_range(const ResizeAxis *axis, double centre);
+void weigh_taps(const ResizeAxis *axis, const TapRange *range, ptrdiff_t from, ptrdiff_t count, double *weights);
+
+INLINE TapRange tap_range(const ResizeAxis *axis, ptrdiff_t output) {
+    const double centre = centre_of(axis, output);
+    if (axis->stretch == 1 && axis->interpolation != PYACL_AREA) {
+        const ptrdiff_t left = (ptrdiff_t)(centre - 0.5), reach = axis->interpolation == PYACL_LINEAR ? 1 : 2;
+        // Away from a pixel's centre, no weight is negligible.
+        if (left >= reach - 1 && left + reach < axis->size && fabs(centre - 1 - (double)left) < 0.4999)
+            return (TapRange){left + 1 - reach, 2 * reach, centre, 1, true};
+    }
+    return weigh_range(axis, centre);
+}
+
 // The weights of the range's taps [from, from + count).
-void tap_weights(const ResizeAxis *axis, const TapRange *range, ptrdiff_t from, ptrdiff_t count, double *weights);
+INLINE void tap_weights(const ResizeAxis *axis, const TapRange *range, ptrdiff_t from, ptrdiff_t count,
+                        double *weights) {
+    if (!range->plain)
+        weigh_taps(axis, range, from, count, weights);
+    else
+        for (ptrdiff_t i = 0; i < count; i++)
+            weights[i] = filter_kernel(axis->interpolation, (double)(range->first + from + i) + 0.5 - range->centre);
+}
 
 // The bits of a fixed-point weight: 14, and more as a shrink makes weights smaller, up to `most`.
 int weight_bits(const ResizeAxis *axis, int most);
@@ -40,19 +75,3 @@ INLINE int16_t round_weight(WeightRounder *rounder, double weight, int bits) {
     rounder->rounded_total = (int32_t)lrint(rounder->total * (1 << bits));
     return (int16_t)(rounder->rounded_total - before);
 }
-
-// What every row of a resize shares: the source columns that it reads, and its filter for the source's type.
-typedef struct {
-    ptrdiff_t first, count;
-    ptrdiff_t padding_bytes; // that the filter may read beyond those columns
-    ByteFilter bytes;
-    FloatFilter floats;
-    const ptrdiff_t *nearest; // byte offsets
-    void *memory[2];
-} ColumnFilter;
-
-// `extra_bits` are kept in the results of an 8-bit filter; any other is in float32 if `single`, else in float64.
-// Returns false if memory runs out.
-bool build_column_filter(ColumnFilter *filter, const ResizeAxis *axis, const pyacl_images *pass, int extra_bits,
-                         bool single, const TensorKernels *kernels);
-void free_column_filter(ColumnFilter *filter);

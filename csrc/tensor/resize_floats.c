@@ -1,0 +1,136 @@
+// Resizes rows of wider types in floating point. An image that gains rows goes across into a ring, and then down.
+// Any other goes down first, which leaves fewer rows to filter.
+#include "tensor/resize.h"
+
+enum { CACHED_BYTES = 512 << 10 }; // a source that is no larger gains nothing from prefetches
+
+// One result straight from the source, where a tap of weight zero counts for nothing.
+static double resize_carefully(const ResizeRows *rows, const TapRange *down, ptrdiff_t x, ptrdiff_t channel) {
+    const ResizeJob *job = rows->job;
+    const pyacl_images plane = channels_of(rows->pass.source, channel, 1);
+    const TapRange across = tap_range(&job->x, x);
+    const double first = load_ordered(pixel_address(&plane, 0, across.first, down->first), plane.type, plane.swapped);
+    double sum = 0, wx, wy;
+    bool equal = true;
+    for (ptrdiff_t j = 0; j < down->count && !isnan(sum); j++) {
+        tap_weights(&job->y, down, j, 1, &wy);
+        for (ptrdiff_t i = 0; i < across.count && wy != 0; i++) {
+            const double tap =
+                load_ordered(pixel_address(&plane, 0, across.first + i, down->first + j), plane.type, plane.swapped);
+            tap_weights(&job->x, &across, i, 1, &wx);
+            if (wx != 0)
+                sum += wx * wy * tap, equal &= tap == first;
+        }
+    }
+    return equal && isfinite(first) ? first : sum;
+}
+
+// Computes again the results of row `y` that are not finite.
+static void mend_row(const ResizeRows *rows, ptrdiff_t y, uint8_t *results, pyacl_type type) {
+    const TapRange range = tap_range(&rows->job->y, y);
+    const ptrdiff_t channels = rows->job->passes.channels;
+    for (ptrdiff_t i = 0; i < row_values(rows->job); i++, results += type_bytes(type))
+        if (!isfinite(load_number(results, type)) && i % channels < rows->pass.source.channels)
+            store_number(results, type, resize_carefully(rows, &range, i / channels, i % channels));
+}
+
+static pyacl_type sum_type_of(const ResizeJob *job) { return job->single ? PYACL_F32 : PYACL_F64; }
+
+// The weighted sum of source rows, in rows->sums.
+static void source_down(const ResizeRows *rows, const TapRange *range) {
+    const ResizeJob *job = rows->job;
+    const uint8_t *first_row = source_row(rows, range->first, 0, 0);
+    const FloatRows ends = {first_row, job->source.type, sum_type_of(job), sum_type_of(job), rows->sums};
+    const ptrdiff_t most = first_row == rows->staged ? ROWS_TOGETHER - 1 : MOST_FLOAT_ROWS;
+    for (ptrdiff_t done = 1; done == 1 || done < range->count; done += most) {
+        const int count = (int)min_of(most, range->count - done);
+        const uint8_t *taps[MOST_FLOAT_ROWS];
+        double weights[MOST_FLOAT_ROWS];
+        for (int i = 0; i < count; i++)
+            taps[i] = source_row(rows, range->first + done + i, 0, 1 + i);
+        tap_weights(&job->y, range, done, count, weights);
+        const RowBatch batch = {
+            taps,      count, job->columns.count * job->passes.channels, done == 1, done + count == range->count,
+            rows->sums};
+        job->kernels->tensor.floats_down(&batch, weights, &ends);
+    }
+    if (range->count > most + 1) // sums were carried beyond the row, where taps of weight zero must find finite values
+        memset(rows->sums + job->columns.count * job->passes.channels * type_bytes(ends.sum_type), 0, CACHE_LINE);
+}
+
+// Filters rows->sums. Meanwhile it prefetches source rows [next, next + count), or the first if gaps lie between them.
+static bool sums_across(const ResizeRows *rows, ptrdiff_t next, ptrdiff_t count, uint8_t *dst) {
+    const ResizeJob *job = rows->job;
+    const pyacl_images *source = &rows->pass.source;
+    const ptrdiff_t bytes = job->columns.count * source->pixel_stride;
+    const bool helps = has_packed_pixels(source) && source->height * bytes > CACHED_BYTES && next < source->height;
+    count = min_of(count, 2 * bytes > source->row_stride && source->row_stride > 0
+                              ? min_of(ROWS_TOGETHER, source->height - next)
+                              : 1);
+    const NextBytes ahead = {(uintptr_t)source->data +
+                                 (uintptr_t)(next * source->row_stride + job->columns.first * source->pixel_stride),
+                             helps && count > 0 ? (count - 1) * source->row_stride + bytes : 0};
+    return job->kernels->tensor.floats_across(&job->columns.floats, rows->sums, dst, ahead);
+}
+
+// These two return whether every result is finite.
+static bool down_then_across(const ResizeRows *rows, ptrdiff_t y, const TapRange *range, uint8_t *dst) {
+    source_down(rows, range);
+    TapRange next = {.first = range->first + (ptrdiff_t)rows->job->y.scale, .count = range->count};
+    if (range->plain) // cheap enough to know exactly, and it may skip rows
+        next = tap_range(&rows->job->y, y + 1);
+    const ptrdiff_t unread = max_of(next.first, range->first + range->count);
+    return sums_across(rows, unread, max_of(next.first + next.count - unread, 0), dst);
+}
+
+// For a filter that is not stretched, whose few rows all fit the ring.
+static bool across_then_down(const ResizeRows *rows, const TapRange *range, uint8_t *dst, pyacl_type dst_type) {
+    const ResizeJob *job = rows->job;
+    const uint8_t *taps[2 * ROWS_TOGETHER] = {0};
+    double weights[2 * ROWS_TOGETHER];
+    for (ptrdiff_t i = 0, y = range->first; i < range->count; i++, y++) {
+        if (rows->ring_tags[y & (job->ring_rows - 1)] != y) {
+            source_down(rows, &(TapRange){.first = y, .count = 1});
+            sums_across(rows, y + 1, 1, ring_row(rows, y));
+        }
+        rows->ring_tags[y & (job->ring_rows - 1)] = y, taps[i] = ring_row(rows, y);
+    }
+    tap_weights(&job->y, range, 1, range->count - 1, weights);
+    const RowBatch batch = {taps + 1, (int)range->count - 1, row_values(job), true, true, NULL};
+    const FloatRows ends = {taps[0], sum_type_of(job), sum_type_of(job), dst_type, dst};
+    return job->kernels->tensor.floats_down(&batch, weights, &ends);
+}
+
+static void halve_row(const ResizeRows *rows, ptrdiff_t y, uint8_t *dst) {
+    const ResizeJob *job = rows->job;
+    const ptrdiff_t top = (ptrdiff_t)job->y.span.start + 2 * y, overread = job->columns.padding_bytes;
+    if (!job->kernels->tensor.halve_floats(source_row(rows, top, overread, 0), source_row(rows, top + 1, overread, 1),
+                                           row_values(job), job->source.type, dst))
+        mend_row(rows, y, dst, job->source.type);
+}
+
+void resize_floats(const ResizeRows *rows, ptrdiff_t y, uint8_t *dst) {
+    const ResizeJob *job = rows->job;
+    const pyacl_type type = job->source.type, sum_type = sum_type_of(job);
+    if (job->halves) {
+        halve_row(rows, y, dst);
+        return;
+    }
+    const TapRange range = tap_range(&job->y, y);
+    if (job->ring_rows && job->single && !is_float(type)) { // nothing here can be infinite
+        across_then_down(rows, &range, dst, type);
+        return;
+    }
+    uint8_t *filtered = type == sum_type ? dst : rows->filtered;
+    const ptrdiff_t values = row_values(job), size = type_bytes(sum_type);
+    const bool finite = job->ring_rows ? across_then_down(rows, &range, filtered, sum_type)
+                                       : down_then_across(rows, y, &range, filtered);
+    if (!finite)
+        mend_row(rows, y, filtered, sum_type);
+    if (type != sum_type && sum_type == PYACL_F32)
+        job->kernels->tensor.convert(
+            &(Conversion){filtered, dst, values, 1, 0, 0, size, sum_type, type, 1, -0.0f, false, true});
+    else if (type != sum_type)
+        for (ptrdiff_t i = 0; i < values; i++)
+            store_number(dst + i * type_bytes(type), type, load_number(filtered + i * size, sum_type));
+}
