@@ -86,9 +86,12 @@ INLINE void move_sized_items(const Tile *tile, ptrdiff_t size, bool twice) {
 ITEM_MOVER(1)
 ITEM_MOVER(2)
 ITEM_MOVER(4)
-ITEM_MOVER(8) ITEM_MOVER(16) ITEM_MOVER(32) ITEM_MOVER(64)
+ITEM_MOVER(8)
+ITEM_MOVER(16)
+ITEM_MOVER(32)
+ITEM_MOVER(64)
 
-    static void move_items(const Tile *tile) {
+static void move_items(const Tile *tile) {
     const ptrdiff_t bytes = tile->item_bytes;
     if (bytes >= 16)
         bytes >= 64 ? move_items_64(tile) : bytes >= 32 ? move_items_32(tile) : move_items_16(tile);

@@ -14,6 +14,7 @@ enum {
     MAX_PICK_BYTES = 8192,   // of shuffle controls in a program
     LONG_ITEM = 2048,        // bytes that are worth a call to memcpy
     FEW_STEPS = 4,           // of a program whose stretch stays in registers
+    STREAM_AHEAD = 12 << 10, // how far ahead a mover that streams in order prefetches its source
     QUAD_BYTES = 16,
 };
 

@@ -5,6 +5,9 @@
 INLINE void interleave_step(const uint8_t *src, uint8_t *dst, const ptrdiff_t *planes, ptrdiff_t at, int channels,
                             int width, bool merge, bool stream) {
     vi v[4];
+    UNROLL for (int c = 0; c < channels; c++) if (stream)
+        PREFETCH((uintptr_t)src + (uintptr_t)(merge ? planes[c] + at * width + STREAM_AHEAD / channels
+                                                    : at * width * channels + c * VECTOR_BYTES + STREAM_AHEAD));
     if (merge) {
         UNROLL for (int c = 0; c < channels; c++) v[c] = vi_load(src + planes[c] + at * width);
         vi_write_interleaved(dst + at * channels * width, channels, width, v, stream);
@@ -31,6 +34,7 @@ INLINE void interleave(const Tile *tile, int channels, int width, bool merge) {
         const ptrdiff_t lead = count < 8 * step ? 0
                                                 : items_to_boundary(dst + (merge ? 0 : planes[0]),
                                                                     merge ? channels * width : width, VECTOR_BYTES);
+        look_ahead(tile, count * channels * width);
         if (lead)
             interleave_step(src, dst, planes, 0, channels, width, merge, false);
         ptrdiff_t at = lead;

@@ -4,8 +4,11 @@
 enum {
     LONGEST_BLOCK = MAX_SIDE - 4 * CACHE_LINE, // leaves a side room for its lead and its remainder
     STAGED_BYTES = 20 << 20,                   // uint8 6001 x 7003 gains from it, and 3001 x 4001 does not
-    DIRECTLY_STREAMED_BYTES = 5 << 20,         // float32 8 x 64 x 56 x 56 gains from it, and 1008 x 1008 does not
+    DIRECTLY_STREAMED_BYTES = 9 << 19,         // float32 640 x 640 x 3 gains from it, and 1008 x 1008 does not
 };
+
+// Streaming whole lines straight from registers costs no pass, so it begins early.
+static bool streams_directly(const Planner *p) { return !p->nested && p->bytes >= DIRECTLY_STREAMED_BYTES; }
 
 // Whether every repeat, and with `columns` every column, begins at the same place in an output line.
 static bool columns_share_alignment(const Planner *p, bool columns) {
@@ -37,8 +40,10 @@ static bool plan_split_or_merge(Planner *p, const LayoutKernels *kernels, int ac
     along->lead = items_to_boundary(walk->dst, stride, CACHE_LINE);
     const bool aligned =
         columns_share_alignment(p, split) && (uintptr_t)(walk->dst + along->lead * stride) % CACHE_LINE == 0;
-    if (beyond_cache(p))
-        walk->output = aligned && along->length * stride >= 4096 ? STREAMED : STAGED;
+    if (aligned && along->length * stride >= 4096 && streams_directly(p))
+        walk->output = STREAMED;
+    else if (beyond_cache(p))
+        walk->output = STAGED, walk->looks_ahead = true;
     if (walk->output == STAGED && split)
         along->lead = 0, walk->extra_rows = CACHE_LINE / item;
     cut(split ? &walk->columns : &walk->rows, 4, 1);
@@ -83,11 +88,11 @@ static ptrdiff_t longest_block(const AxisGroup *group, ptrdiff_t least) {
     return min_of(group->length, group->lead + group->block + least);
 }
 
-// Streaming whole lines straight from registers costs nothing, so it begins early. Staging costs a pass, so it pays
-// only far beyond the cache, and not for new pages, which the system leaves in the cache as it clears them.
+// Staging costs a pass, so it pays only far beyond the cache, and not for new pages, which the system leaves in the
+// cache as it clears them.
 static Output transposed_output(const Planner *p, bool has_squares) {
     const Walk *walk = &p->walk;
-    if (has_squares && !p->nested && p->bytes >= DIRECTLY_STREAMED_BYTES && columns_share_alignment(p, true) &&
+    if (has_squares && streams_directly(p) && columns_share_alignment(p, true) &&
         (has_packed_columns(walk) || walk->rows.length * walk->item_bytes >= 256))
         return STREAMED;
     const bool stays_cached = has_squares && (p->fresh || p->bytes < STAGED_BYTES);
@@ -200,13 +205,16 @@ static bool plan_picks(Planner *p, const LayoutKernels *kernels, int max_picks, 
     take(p, &walk->rows, inner);
     walk->program = program;
     const ptrdiff_t row_bytes = walk->rows.axes->dst_stride;
-    if (beyond_cache(p) && !overlapping && program->bytes % CACHE_LINE == 0 && walk->rows.length * row_bytes >= 4096)
+    if (streams_directly(p) && !overlapping && program->bytes % CACHE_LINE == 0 &&
+        walk->rows.length * row_bytes >= 4096)
         walk->output = STREAMED;
     walk->rows.lead = items_to_boundary(walk->dst, row_bytes, CACHE_LINE);
     cut(&walk->rows, ceil_div(32 << 10, program->bytes) * program->rows, program->rows);
     repeat(p, kernels->pick, typical_block(&walk->rows) * row_bytes, 32 << 10);
     // Hardware does not foresee the end of each row of a mirrored image.
-    program->ahead = walk->rows.axes->src_stride < 0 && walk->repeats.rank ? walk->repeats.axes->src_stride : 0;
+    program->ahead = walk->rows.axes->src_stride < 0 && walk->repeats.rank ? walk->repeats.axes->src_stride
+                     : walk->output == STREAMED                            ? STREAM_AHEAD
+                                                                           : 0;
     return true;
 }
 
@@ -217,7 +225,7 @@ static bool plan_any_picks(Planner *p, const Kernels *widest) {
     const Kernels *one_window = widest;
     while (one_window->layout.vector_bytes > window)
         one_window = one_window->narrower;
-    const bool streams_lines = beyond_cache(p) && window == CACHE_LINE; // which overlapping stores cannot
+    const bool streams_lines = streams_directly(p) && window == CACHE_LINE; // which overlapping stores cannot
     return (!streams_lines && plan_picks(p, &one_window->layout, 1, true)) ||
            plan_picks(p, &widest->layout, (int)clamp(window / p->walk.item_bytes / 3, 1, 16), false);
 }

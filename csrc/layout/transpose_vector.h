@@ -173,15 +173,16 @@ INLINE void transpose_strip(const Tile *tile, const uint8_t *src, const ptrdiff_
 #define STRIPS(width) STRIP(store_strip_##width, width, false) STRIP(stream_strip_##width, width, true)
 STRIPS(1)
 STRIPS(2)
-STRIPS(4) STRIPS(8)
+STRIPS(4)
+STRIPS(8)
 
 #define LINE_START(i, unused_a, unused_b) (i * CACHE_LINE)
 
-    // Writes only bytes [start, stop) of each column of a square. An ordinary store to a line that is also streamed
-    // would cost more than the rest of a short column.
-    static void transpose_edge(Strip *store, const Tile *tile, const uint8_t *src, const ptrdiff_t *row_offsets,
-                               uint8_t *dst, const ptrdiff_t *column_offsets, ptrdiff_t step, ptrdiff_t start,
-                               ptrdiff_t stop) {
+// Writes only bytes [start, stop) of each column of a square. An ordinary store to a line that is also streamed
+// would cost more than the rest of a short column.
+static void transpose_edge(Strip *store, const Tile *tile, const uint8_t *src, const ptrdiff_t *row_offsets,
+                           uint8_t *dst, const ptrdiff_t *column_offsets, ptrdiff_t step, ptrdiff_t start,
+                           ptrdiff_t stop) {
     LINE_ALIGNED uint8_t square[CACHE_LINE * CACHE_LINE];
     static const ptrdiff_t lines[CACHE_LINE] = {BYTES64(LINE_START, 0, 0)};
     store(tile, src, row_offsets, square, lines, 1);

@@ -149,7 +149,7 @@ static void walk_range(const void *job, ptrdiff_t begin, ptrdiff_t end, void *me
     for (int slot = 0; slot < 2; slot++) {
         OffsetTables *all[] = {&tables->rows[slot], &tables->columns[slot], &tables->repeats[slot]};
         for (int i = 0; i < 3; i++)
-            all[i]->filled = all[i]->first = all[i]->last = 0;
+            all[i]->filled = all[i]->first = all[i]->last = all[i]->src[0] = 0;
     }
     TileIndex index = {0};
     ptrdiff_t *fast = walk->rows_first ? &index.row : &index.column,
