@@ -145,6 +145,13 @@ def test_streaming(job, width, offset):
     check_streamed(*JOBS[job], width, offset)
 
 
+@pytest.mark.parametrize(
+    ("job", "width", "offset"), [("odd matrix", 12, 1), ("volume", 48, 16), ("pixel unshuffle", 1, 3)]
+)
+def test_staging_long_items_and_short_runs(job, width, offset):
+    check_streamed(*JOBS[job], width, offset)
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("job", JOBS)
 def test_streaming_every_job(job):
@@ -189,7 +196,7 @@ def test_streamed_columns_that_begin_and_end_within_lines(width):
 
 def random_job(rng, memory):
     """A permuted view of 3 to 23 MB that ends with `memory`."""
-    width = rng.choice((1, 1, 2, 3, 4, 4, 6, 8, 12, 16))
+    width = rng.choice((1, 1, 2, 3, 4, 4, 6, 8, 12, 16, 40, 64))
     shape, rest = [], (rng.choice((3, 9, 22)) << 20) // width
     for _ in range(rng.randint(1, 4)):
         length = rng.choice((rng.randint(2, 4), rng.randint(5, 140), rng.randint(140, 3000), 2 ** rng.randint(4, 11)))

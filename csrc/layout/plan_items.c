@@ -9,6 +9,24 @@ static bool streams_by_quad(const Planner *p) {
            p->walk.rows.length * p->walk.item_bytes >= 1024;
 }
 
+static bool is_contiguous(const AxisGroup *group, ptrdiff_t item, bool in_source) {
+    for (ptrdiff_t i = 0, run = item; i < group->rank; run *= group->axes[i++].length)
+        if ((in_source ? group->axes[i].src_stride : group->axes[i].dst_stride) != run)
+            return false;
+    return true;
+}
+
+// Items of up to a line seldom fill one, and streaming them in parts is slower than a pass through a buffer.
+static bool pays_to_stage(const Planner *p) {
+    const Walk *walk = &p->walk;
+    const ptrdiff_t item = walk->item_bytes, rows = typical_block(&walk->rows),
+                    most_rows = rows + ceil_div(CACHE_LINE, item);
+    const bool fits =
+        most_rows <= MAX_SIDE && (most_rows * item + 2 * CACHE_LINE) * typical_block(&walk->columns) <= STAGE_BYTES / 2;
+    return item > 8 && item <= CACHE_LINE && beyond_cache(p) && is_contiguous(&walk->rows, item, false) &&
+           rows * item >= 256 && fits;
+}
+
 // Long items stream best in long runs, which may span axes. For short ones a table costs as much as moving them, so
 // a side spans axes only while it stays within one tile and its table never changes.
 static bool may_join(const Planner *p, const AxisGroup *group, int axis, ptrdiff_t block) {
@@ -62,10 +80,11 @@ void plan_items(Planner *p) {
     cut(&walk->columns, column_block, 1);
     const ptrdiff_t rows = typical_block(&walk->rows);
     walk->across = rows < 8 && typical_block(&walk->columns) > rows && rows * item < CACHE_LINE;
-    bool contiguous_rows = transposed;
-    for (ptrdiff_t i = 0, run = item; i < walk->columns.rank; run *= walk->columns.axes[i++].length)
-        contiguous_rows &= walk->columns.axes[i].src_stride == run;
-    walk->looks_ahead = contiguous_rows && beyond_cache(p) && row_block <= MAX_SIDE;
-    walk->output = streams_by_quad(p) ? STREAMED : CACHED;
+    walk->looks_ahead =
+        transposed && is_contiguous(&walk->columns, item, true) && beyond_cache(p) && row_block <= MAX_SIDE;
+    if (transposed && pays_to_stage(p))
+        walk->output = STAGED, walk->extra_rows = ceil_div(CACHE_LINE, item), walk->rows_first = true;
+    else if (streams_by_quad(p))
+        walk->output = STREAMED;
     repeat(p, walk->output == STREAMED ? walk->kernels->stream_items : walk->kernels->items, tile_bytes(walk), 8 << 10);
 }

@@ -74,6 +74,13 @@ static inline ptrdiff_t typical_block(const AxisGroup *group) { return min_of(gr
 static inline void repeat(Planner *p, Mover *move, ptrdiff_t tile_bytes, ptrdiff_t bytes) {
     Walk *walk = &p->walk;
     walk->move = move;
+    // Short staged runs must go on in the next repeat, or few of their lines would be whole.
+    const ptrdiff_t run = typical_block(&walk->rows) * walk->item_bytes,
+                    columns_stride = walk->columns.rank ? walk->columns.axes->dst_stride : 0;
+    ptrdiff_t reach = columns_stride == run ? tile_bytes : run;
+    for (int axis = 0; axis < p->axes.rank && walk->output == STAGED && reach < 2048; axis++)
+        if (!p->taken[axis] && p->axes.axes[axis].dst_stride == reach)
+            take(p, &walk->repeats, axis), reach *= p->axes.axes[axis].length;
     for (int axis; (axis = nearest_free_axis(p, true)) >= 0;)
         take(p, &walk->repeats, axis);
     if (walk->repeats.rank)

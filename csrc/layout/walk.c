@@ -97,22 +97,27 @@ static void stream_tile(const Walk *walk, const Tile *tile, ptrdiff_t row_block,
     const ptrdiff_t pitch = whole ? bytes : padded(bytes), columns = tile->columns.count;
     const ptrdiff_t own =
         (block_start(&walk->rows, row_block + 1) - block_start(&walk->rows, row_block)) * tile->item_bytes;
+    // The buffer follows the output, where a column may go on in the next repeat.
+    const ptrdiff_t repeats = tile->repeats.count;
+    const bool by_column = whole && repeats > 1 && tile->repeats.dst[1] - tile->repeats.dst[0] == bytes;
     Tile staged = *tile;
     staged.dst = scratch->output;
-    staged.rows.dst = pack_side(scratch->staged_rows.dst, 1, 0);
-    staged.columns.dst = pack_side(scratch->staged_columns.dst, columns, staged.columns.dst_stride = pitch);
-    staged.repeats.dst = pack_side(scratch->staged_repeats.dst, tile->repeats.count, columns * pitch);
+    staged.rows.dst = pack_side(scratch->staged_rows.dst, tile->rows.regular ? 1 : tile->rows.count, tile->item_bytes);
+    staged.columns.dst_stride = by_column ? repeats * pitch : pitch;
+    staged.columns.dst = pack_side(scratch->staged_columns.dst, columns, staged.columns.dst_stride);
+    staged.repeats.dst = pack_side(scratch->staged_repeats.dst, repeats, by_column ? pitch : columns * pitch);
     walk->move(&staged);
 
     const bool packed = whole && tile->columns.regular && tile->columns.dst_stride == bytes;
-    const ptrdiff_t runs = packed ? 1 : columns, run_bytes = packed ? columns * bytes : bytes;
+    const ptrdiff_t run_bytes = packed ? columns * bytes : bytes, origin = 0;
+    const TileSide runs = packed ? (TileSide){.count = 1, .dst = &origin} : tile->columns;
+    const TileSide outer = by_column ? runs : tile->repeats, inner = by_column ? tile->repeats : runs;
     const uint8_t *from = scratch->output;
     uint8_t *waiting = NULL; // the start of adjoining runs that have not been written yet
     ptrdiff_t waiting_bytes = 0;
-    for (ptrdiff_t repeat = 0; repeat < tile->repeats.count; repeat++) {
-        for (ptrdiff_t run = 0; run < runs; run++) {
-            uint8_t *to = tile->dst + tile->repeats.dst[repeat] + (packed ? 0 : tile->columns.dst[run]) +
-                          (tile->rows.regular ? 0 : tile->rows.dst[0]);
+    for (ptrdiff_t i = 0; i < outer.count; i++) {
+        for (ptrdiff_t j = 0; j < inner.count; j++) {
+            uint8_t *to = tile->dst + outer.dst[i] + inner.dst[j] + (tile->rows.regular ? 0 : tile->rows.dst[0]);
             if (!whole) {
                 const ptrdiff_t start = row_block ? min_of((ptrdiff_t)(-(uintptr_t)to % CACHE_LINE), bytes) : 0;
                 const ptrdiff_t stop = min_of(own + (ptrdiff_t)(-(uintptr_t)(to + own) % CACHE_LINE), bytes);
