@@ -4,11 +4,7 @@
 enum {
     LONGEST_BLOCK = MAX_SIDE - 4 * CACHE_LINE, // leaves a side room for its lead and its remainder
     STAGED_BYTES = 20 << 20,                   // uint8 6001 x 7003 gains from it, and 3001 x 4001 does not
-    DIRECTLY_STREAMED_BYTES = 9 << 19,         // float32 640 x 640 x 3 gains from it, and 1008 x 1008 does not
 };
-
-// Streaming whole lines straight from registers costs no pass, so it begins early.
-static bool streams_directly(const Planner *p) { return !p->nested && p->bytes >= DIRECTLY_STREAMED_BYTES; }
 
 // Whether every repeat, and with `columns` every column, begins at the same place in an output line.
 static bool columns_share_alignment(const Planner *p, bool columns) {
@@ -111,7 +107,8 @@ static bool squares_pay(const Planner *p) {
 
 // Memory likes long runs of output. Prefetchers follow only a few source rows, and rows a large power of two apart
 // share a few cache sets (float32 4096 x 4096, RGB 1024 x 1024). Narrow items have many rows to a line.
-static ptrdiff_t lines_per_column(const Walk *walk, bool by_lines) {
+static ptrdiff_t lines_per_column(const Planner *p, bool by_lines) {
+    const Walk *walk = &p->walk;
     const ptrdiff_t item = walk->item_bytes, stride = walk->rows.axes->src_stride;
     if (walk->output == STAGED)
         return 16;
@@ -119,7 +116,9 @@ static ptrdiff_t lines_per_column(const Walk *walk, bool by_lines) {
         return stride % 512 ? 8 : 1;
     if (walk->output == STREAMED)
         return item >= 4 && stride % 4096 ? 16 : 4;
-    return !by_lines ? 4 : walk->looks_ahead ? 8 : 16;
+    if (!by_lines)
+        return item <= 2 && p->bytes < DIRECTLY_STREAMED_BYTES ? 2 : 4;
+    return walk->looks_ahead ? 8 : 16;
 }
 
 static void size_transposed_tile(Planner *p, bool by_lines) {
@@ -140,7 +139,7 @@ static void size_transposed_tile(Planner *p, bool by_lines) {
         walk->extra_rows = ceil_div(CACHE_LINE, item);
     if (by_lines)
         walk->columns.lead = items_to_boundary(walk->src, item, CACHE_LINE);
-    ptrdiff_t rows = min_of(lines_per_column(walk, by_lines) * line, LONGEST_BLOCK);
+    ptrdiff_t rows = min_of(lines_per_column(p, by_lines) * line, LONGEST_BLOCK);
     // Where one side is short, the other makes up for it.
     const bool whole_columns = walk->rows.length <= min_of(by_lines ? 32 * line : 2 * rows, LONGEST_BLOCK);
     if (whole_columns)

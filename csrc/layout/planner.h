@@ -4,8 +4,9 @@
 #include "runtime/dispatch.h"
 
 enum {
-    SMALL_COPY_BYTES = 32 << 10, // fits L1, and is worth no planning beyond a mover
-    STREAMED_BYTES = 8 << 20,    // with its source, more than one core can count on in L3
+    SMALL_COPY_BYTES = 32 << 10,       // fits L1, and is worth no planning beyond a mover
+    DIRECTLY_STREAMED_BYTES = 9 << 19, // float32 640 x 640 x 3 gains from it, and 1008 x 1008 does not
+    STREAMED_BYTES = 8 << 20,          // with its source, more than one core can count on in L3
 };
 
 // Ordered by output stride.
@@ -93,6 +94,11 @@ static inline ptrdiff_t tile_bytes(const Walk *walk) {
 
 static inline bool beyond_cache(const Planner *p) {
     return !p->nested && p->walk.kernels->stream && p->bytes >= STREAMED_BYTES;
+}
+
+// Streaming whole lines straight from registers costs no pass, so it begins early.
+static inline bool streams_directly(const Planner *p) {
+    return !p->nested && p->walk.kernels->stream && p->bytes >= DIRECTLY_STREAMED_BYTES;
 }
 
 // Each completes the walk. The first returns false if no vector mover applies.
