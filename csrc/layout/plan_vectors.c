@@ -204,8 +204,7 @@ static bool plan_picks(Planner *p, const LayoutKernels *kernels, int max_picks, 
     take(p, &walk->rows, inner);
     walk->program = program;
     const ptrdiff_t row_bytes = walk->rows.axes->dst_stride;
-    if (streams_directly(p) && !overlapping && program->bytes % CACHE_LINE == 0 &&
-        walk->rows.length * row_bytes >= 4096)
+    if (beyond_cache(p) && !overlapping && program->bytes % CACHE_LINE == 0 && walk->rows.length * row_bytes >= 4096)
         walk->output = STREAMED;
     walk->rows.lead = items_to_boundary(walk->dst, row_bytes, CACHE_LINE);
     cut(&walk->rows, ceil_div(32 << 10, program->bytes) * program->rows, program->rows);
@@ -224,7 +223,7 @@ static bool plan_any_picks(Planner *p, const Kernels *widest) {
     const Kernels *one_window = widest;
     while (one_window->layout.vector_bytes > window)
         one_window = one_window->narrower;
-    const bool streams_lines = streams_directly(p) && window == CACHE_LINE; // which overlapping stores cannot
+    const bool streams_lines = beyond_cache(p) && window == CACHE_LINE; // which overlapping stores cannot
     return (!streams_lines && plan_picks(p, &one_window->layout, 1, true)) ||
            plan_picks(p, &widest->layout, (int)clamp(window / p->walk.item_bytes / 3, 1, 16), false);
 }
