@@ -97,12 +97,24 @@ def test_halving_between_guard_pages(dtype, channels):
         between_guards(pyacl.resize, image, (4, width), places=[PLACES[index % 3]], interpolation="area")
 
 
+@each_filter
+@pytest.mark.parametrize("dtype", BLENDED_DTYPES)
+def test_the_order_of_channels_in_memory_changes_nothing(mode, dtype):
+    image = noise((24, 90, 3), dtype)
+    image[:4, :4] = -0.0
+    planes = np.ascontiguousarray(image.transpose(2, 0, 1))
+    for shape in [(12, 45), (7, 31), (30, 101)]:
+        expected = pyacl.resize(image, shape, **mode).transpose(2, 0, 1).copy()
+        everywhere(pyacl.resize, planes, shape, layout="CHW", expected=expected, **mode)
+
+
 @each_halving
-def test_halving_values_whose_sum_overflows(mode):
+def test_halving_huge_and_infinite_values(mode):
     image = np.full((4, 80), 3e38, np.float32)
     image[2, 10], image[2, 20], image[2:, 30] = np.nan, np.inf, (np.inf, -np.inf)
     expected = np.full((2, 40), 3e38, np.float32)
-    expected[1, [5, 10, 15]] = np.nan, np.inf, np.nan
+    image[0, :2] = -3e38
+    expected[0, 0], expected[1, [5, 10, 15]] = 0, (np.nan, np.inf, np.nan)
     assert_same(everywhere(pyacl.resize, image, (2, 40), **mode), expected, any_nan=True)
 
 

@@ -27,7 +27,7 @@ typedef struct {
 } TileSide;
 
 // Fills a stretch of `rows` consecutive rows of output with `steps` vectors, `advance` bytes apart. Each overlays
-// `picks` shuffled source windows. Where that is less than a vector, the rest of it is junk for the next to overwrite.
+// `picks` shuffled source windows. Bytes of a vector beyond `advance` are junk for the next to overwrite.
 typedef struct {
     ptrdiff_t rows, bytes;
     ptrdiff_t ahead; // from a stretch's source to the one to prefetch, or 0

@@ -105,14 +105,13 @@ INLINE void locate_doubles_as(const double *x, const double *y, Precision precis
     store_bounds(bounds, positions);
 }
 
-static void locate_doubles(const double *x, const double *y, Precision precision, Positions *positions){
+static void locate_doubles(const double *x, const double *y, Precision precision, Positions *positions) {
 #define DOUBLES(constant) locate_doubles_as(x, y, constant, positions)
-    SWITCH_PRECISION(precision, DOUBLES)}
+    SWITCH_PRECISION(precision, DOUBLES)
+}
 
 // The top 24 of a 31-bit fraction.
-INLINE vf to_float_fraction(vi sum) {
-    return vf_mul(vf_from_int(vi_and(sum, vi_set32(0x7FFFFF80))), vf_set(0x1p-31f));
-}
+INLINE vf to_float_fraction(vi sum) { return vf_mul(vf_from_int(vi_and(sum, vi_set32(0x7FFFFF80))), vf_set(0x1p-31f)); }
 
 // Rows are stored in order, so what one writes beyond its end is overwritten by the next.
 INLINE void add_terms(const AffineTerms *rows, const AffineTerms *columns, int first, int width, int height,

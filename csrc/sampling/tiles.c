@@ -1,6 +1,7 @@
 // Drives the stages over the tiles of an output.
 #include "sampling/tiles.h"
 #include "runtime/pool.h"
+
 enum {
     CACHED_VALUES = 64 << 10,             // a call this small finds its arrays in L2
     SPARSEST_FOOTPRINT = 12,              // source pixels per output pixel that are still worth prefetching

@@ -81,7 +81,6 @@ INLINE void vi_store_12_per_quad(uint8_t *p, vi v) {
 
 INLINE unsigned vf_nan_bits(vf v) { return (unsigned)_mm256_movemask_ps(_mm256_cmp_ps(v, v, _CMP_UNORD_Q)); }
 
-INLINE vd vd_load_floats(const uint8_t *p) { return _mm256_cvtps_pd(_mm_castsi128_ps(load_quad(p))); }
 INLINE vf vf_from_doubles(vd first, vd second) {
     return _mm256_set_m128(_mm256_cvtpd_ps(second), _mm256_cvtpd_ps(first));
 }

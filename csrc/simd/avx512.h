@@ -137,7 +137,6 @@ INLINE void vi_store_12_per_quad(uint8_t *p, vi v) {
 
 INLINE unsigned vf_nan_bits(vf v) { return _mm512_cmp_ps_mask(v, v, _CMP_UNORD_Q); }
 
-INLINE vd vd_load_floats(const uint8_t *p) { return _mm512_cvtps_pd(_mm256_castsi256_ps(load_half_vector(p))); }
 INLINE vf vf_from_doubles(vd first, vd second) {
     return _mm512_insertf32x8(_mm512_castps256_ps512(_mm512_cvtpd_ps(first)), _mm512_cvtpd_ps(second), 1);
 }

@@ -213,7 +213,6 @@ INLINE vd vd_mul(vd a, vd b) { return vmulq_f64(a, b); }
 INLINE vd vd_div(vd a, vd b) { return vdivq_f64(a, b); }
 INLINE vd vd_floor(vd v) { return vrndmq_f64(v); }
 INLINE vd vd_if_greater(vd a, vd b, vd yes, vd no) { return vbslq_f64(vcgtq_f64(a, b), yes, no); }
-INLINE vd vd_load_floats(const uint8_t *p) { return vcvt_f64_f32(vreinterpret_f32_u8(vld1_u8(p))); }
 INLINE vf vf_from_doubles(vd first, vd second) { return vcvt_high_f32_f64(vcvt_f32_f64(first), second); }
 INLINE int64x2_t whole_to_int64(vd v) { return vcvtq_s64_f64(vbslq_f64(vceqq_f64(v, v), v, vd_set(-0x1p31))); }
 INLINE vi vd_whole_to_int(vd first, vd second) {

@@ -69,8 +69,6 @@ INLINE void vi_store_12_per_quad(uint8_t *p, vi v) {
 // Bit i is set where lane i is NaN.
 INLINE unsigned vf_nan_bits(vf v) { return (unsigned)_mm_movemask_ps(_mm_cmpunord_ps(v, v)); }
 
-// Loads LANES / 2 floats.
-INLINE vd vd_load_floats(const uint8_t *p) { return _mm_cvtps_pd(vf_from_bits(_mm_cvtsi64_si128(read64(p)))); }
 INLINE vf vf_from_doubles(vd first, vd second) { return _mm_movelh_ps(_mm_cvtpd_ps(first), _mm_cvtpd_ps(second)); }
 
 // The float16 in the low half of each lane, whose high half is zero. Scaling by 2^112 moves the exponent's bias.

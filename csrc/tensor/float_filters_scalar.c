@@ -24,10 +24,11 @@ INLINE bool floats_down_as(RowBatch batch, const double *weights, FloatRows ends
     return finite;
 }
 
-bool floats_down_scalar(const RowBatch *batch, const double *weights, const FloatRows *ends){
+bool floats_down_scalar(const RowBatch *batch, const double *weights, const FloatRows *ends) {
 #define DOWN(constant)                                                                                                 \
     return floats_down_as(*batch, weights, *ends, constant, is_single(constant) && ends->sum_type == PYACL_F32)
-    SWITCH_TYPES(ends -> type, DOWN)}
+    SWITCH_TYPES(ends->type, DOWN)
+}
 
 INLINE bool floats_across_as(FloatFilter f, const uint8_t *src, uint8_t *dst, pyacl_type type, int taps) {
     const ptrdiff_t size = type_bytes(type);
@@ -58,14 +59,18 @@ bool floats_across_scalar(const FloatFilter *filter, const uint8_t *src, uint8_t
                              : floats_across_as(*filter, src, dst, PYACL_F64, filter->taps);
 }
 
+INLINE double halfway(double first, double second) {
+    return rounded(first + add_change(0, 0.5, second, first, true), true);
+}
+
 static bool halve_floats(const uint8_t *top, const uint8_t *bottom, ptrdiff_t values, pyacl_type type, uint8_t *dst) {
     const ptrdiff_t size = type_bytes(type);
     bool finite = true;
     for (ptrdiff_t at = 0; at < 2 * values * size; at += 2 * size, dst += size) {
-        const float left = (float)load_number(top + at, type) + (float)load_number(bottom + at, type);
-        const float right = (float)load_number(top + at + size, type) + (float)load_number(bottom + at + size, type);
-        store_number(dst, type, (left + right) * 0.25f);
-        finite &= isfinite(left + right) != 0;
+        const double left = halfway(load_number(top + at, type), load_number(bottom + at, type));
+        const double right = halfway(load_number(top + at + size, type), load_number(bottom + at + size, type));
+        store_number(dst, type, halfway(left, right));
+        finite &= isfinite(halfway(left, right)) != 0;
     }
     return finite;
 }

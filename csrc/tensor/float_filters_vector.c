@@ -198,6 +198,13 @@ static bool floats_across(const FloatFilter *filter, const uint8_t *src, uint8_t
 
 // ---- Both at once
 
+// The mean of floats, by the steps of the general filters. For integers the sum, which is exact and cheaper.
+INLINE vi mean_or_sum(vi first, vi second, pyacl_type type) {
+    return add_bits(first,
+                    is_float(type) ? add_change_bits(vi_set32(0), vf_bits(vf_set(0.5f)), second, first, true) : second,
+                    true);
+}
+
 INLINE bool halve_floats_as(const uint8_t *top, const uint8_t *bottom, ptrdiff_t values, pyacl_type type,
                             uint8_t *dst) {
     const ptrdiff_t size = type_bytes(type);
@@ -205,17 +212,20 @@ INLINE bool halve_floats_as(const uint8_t *top, const uint8_t *bottom, ptrdiff_t
     for (ptrdiff_t i = 0; i < values; i += LANES) {
         vi columns[2];
         UNROLL for (int k = 0; k < 2; k++) columns[k] =
-            add_bits(load_bits(top, 2 * i + k * LANES, type), load_bits(bottom, 2 * i + k * LANES, type), true);
-        const vi sums = vi_unweave(add_bits(vi_even32(columns[0], columns[1]), vi_odd32(columns[0], columns[1]), true));
-        vf_store_as(dst + i * size, vf_mul(vf_from_bits(sums), vf_set(0.25f)), type);
+            mean_or_sum(load_bits(top, 2 * i + k * LANES, type), load_bits(bottom, 2 * i + k * LANES, type), type);
+        const vi sums =
+            vi_unweave(mean_or_sum(vi_even32(columns[0], columns[1]), vi_odd32(columns[0], columns[1]), type));
+        vf_store_as(dst + i * size, is_float(type) ? vf_from_bits(sums) : vf_mul(vf_from_bits(sums), vf_set(0.25f)),
+                    type);
         watched = is_float(type) ? watch_bits(watched, sums, true) : watched;
     }
     return !vf_nan_bits(vf_from_bits(watched));
 }
 
-static bool halve_floats(const uint8_t *top, const uint8_t *bottom, ptrdiff_t values, pyacl_type type, uint8_t *dst){
+static bool halve_floats(const uint8_t *top, const uint8_t *bottom, ptrdiff_t values, pyacl_type type, uint8_t *dst) {
 #define HALVE(constant) return halve_floats_as(top, bottom, values, constant, dst)
-    SWITCH_SINGLE_TYPES(type, HALVE, return false)}
+    SWITCH_SINGLE_TYPES(type, HALVE, return false)
+}
 
 INSTALLER(float_filters, ISA) {
     TensorKernels *tensor = &kernels->tensor;

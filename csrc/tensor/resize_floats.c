@@ -58,19 +58,20 @@ static void source_down(const ResizeRows *rows, const TapRange *range) {
         memset(rows->sums + job->columns.count * job->passes.channels * type_bytes(ends.sum_type), 0, CACHE_LINE);
 }
 
-// Filters rows->sums. Meanwhile it prefetches source rows [next, next + count), or the first if gaps lie between them.
-static bool sums_across(const ResizeRows *rows, ptrdiff_t next, ptrdiff_t count, uint8_t *dst) {
-    const ResizeJob *job = rows->job;
+// Source rows [next, next + count) if they are worth prefetching, or only the first where gaps lie between them.
+static NextBytes upcoming_rows(const ResizeRows *rows, ptrdiff_t next, ptrdiff_t count) {
     const pyacl_images *source = &rows->pass.source;
-    const ptrdiff_t bytes = job->columns.count * source->pixel_stride;
-    const bool helps = has_packed_pixels(source) && source->height * bytes > CACHED_BYTES && next < source->height;
-    count = min_of(count, 2 * bytes > source->row_stride && source->row_stride > 0
-                              ? min_of(ROWS_TOGETHER, source->height - next)
-                              : 1);
-    const NextBytes ahead = {(uintptr_t)source->data +
-                                 (uintptr_t)(next * source->row_stride + job->columns.first * source->pixel_stride),
-                             helps && count > 0 ? (count - 1) * source->row_stride + bytes : 0};
-    return job->kernels->tensor.floats_across(&job->columns.floats, rows->sums, dst, ahead);
+    const ptrdiff_t bytes = rows->job->columns.count * source->pixel_stride;
+    const bool adjoin = source->row_stride > 0 && source->row_stride < 2 * bytes;
+    count = min_of(min_of(count, source->height - next), adjoin ? ROWS_TOGETHER : 1);
+    if (count <= 0 || !has_packed_pixels(source) || bytes <= CACHED_BYTES / source->height)
+        return (NextBytes){0};
+    return (NextBytes){(uintptr_t)pixel_address(source, 0, rows->job->columns.first, next),
+                       (count - 1) * source->row_stride + bytes};
+}
+
+static bool sums_across(const ResizeRows *rows, uint8_t *dst, NextBytes ahead) {
+    return rows->job->kernels->tensor.floats_across(&rows->job->columns.floats, rows->sums, dst, ahead);
 }
 
 // These two return whether every result is finite.
@@ -80,7 +81,7 @@ static bool down_then_across(const ResizeRows *rows, ptrdiff_t y, const TapRange
     if (range->plain) // cheap enough to know exactly, and it may skip rows
         next = tap_range(&rows->job->y, y + 1);
     const ptrdiff_t unread = max_of(next.first, range->first + range->count);
-    return sums_across(rows, unread, max_of(next.first + next.count - unread, 0), dst);
+    return sums_across(rows, dst, upcoming_rows(rows, unread, next.first + next.count - unread));
 }
 
 // For a filter that is not stretched, whose few rows all fit the ring.
@@ -91,7 +92,7 @@ static bool across_then_down(const ResizeRows *rows, const TapRange *range, uint
     for (ptrdiff_t i = 0, y = range->first; i < range->count; i++, y++) {
         if (rows->ring_tags[y & (job->ring_rows - 1)] != y) {
             source_down(rows, &(TapRange){.first = y, .count = 1});
-            sums_across(rows, y + 1, 1, ring_row(rows, y));
+            sums_across(rows, ring_row(rows, y), upcoming_rows(rows, y + 1, 1));
         }
         rows->ring_tags[y & (job->ring_rows - 1)] = y, taps[i] = ring_row(rows, y);
     }

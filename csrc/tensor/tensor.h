@@ -75,7 +75,8 @@ typedef struct {
 typedef struct {
     void (*convert)(const Conversion *conversion);
 
-    // uint8, across and then down. These read and write up to FILTER_SLACK bytes beyond their rows.
+    // uint8, across and then down. These write up to FILTER_SLACK bytes beyond their rows, and read that much and a
+    // ColumnFilter's padding_bytes.
     int group_limit, window_bytes, windows_per_step;
     void (*bytes_across)(const ByteFilter *filter, const uint8_t *const *src, int16_t *const *dst, int rows);
     // The batch has an even count.
@@ -86,9 +87,10 @@ typedef struct {
     // Other types, as p + sum(w * (q - p)) around the first tap p. They return false if a result may not be finite.
     int vector_bytes, word_window_bytes; // 0 for the scalar kernels, which take no windows
     bool (*floats_down)(const RowBatch *batch, const double *weights, const FloatRows *ends);
-    // Reads and writes up to FILTER_SLACK bytes beyond its rows.
+    // Goes as far beyond its rows as bytes_across.
     bool (*floats_across)(const FloatFilter *filter, const uint8_t *src, uint8_t *dst, NextBytes ahead);
-    // As halve_bytes, for one channel of a type that float32 holds: each column is summed first.
+    // As halve_bytes, for one channel of a type that float32 holds. It gives the bytes of floats_down and
+    // floats_across.
     bool (*halve_floats)(const uint8_t *top, const uint8_t *bottom, ptrdiff_t values, pyacl_type type, uint8_t *dst);
 } TensorKernels;
 
