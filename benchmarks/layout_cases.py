@@ -47,7 +47,7 @@ def transpose(name: str, dtype: str, shape: tuple[int, ...], axes: tuple[int, ..
     case = copy_case(name, source, view)
     out = case.out
     case.ours = lambda: pyacl.transpose(source, axes, out=out)
-    if cv2 and axes == (1, 0):
+    if cv2 and axes in ((1, 0), (1, 0, 2)):
         case.peers["OpenCV"] = lambda: cv2.transpose(source, out)
     elif cv2 and axes == (2, 0, 1) and shape[2] <= 4:
         planes = list(out)

@@ -16,6 +16,7 @@ GROUPS: dict[str, list[Callable[[], Case]]] = {
         lambda: transpose("matrix", "float32", (2048, 4096), (1, 0)),
         lambda: transpose("matrix", "uint8", (3001, 4001), (1, 0)),
         lambda: transpose("matrix", "float64", (300, 300), (1, 0)),
+        lambda: transpose("pixels", "float32", (*FULL_HD, 3), (1, 0, 2)),
         lambda: transpose("HWC to CHW", "uint8", (*FULL_HD, 3), (2, 0, 1)),
         lambda: transpose("CHW to HWC", "float32", (3, *HD), (1, 2, 0)),
         lambda: transpose("HWC to CHW", "uint16", (768, 768, 12), (2, 0, 1)),
@@ -54,6 +55,8 @@ GROUPS: dict[str, list[Callable[[], Case]]] = {
         lambda: resize("antialiased", (768, 1024), (256, 341)),
         lambda: resize("area", FULL_HD, (540, 960), "area"),
         lambda: resize("enlarge", (480, 854), FULL_HD, antialias=False),
+        lambda: resize("shrink", FULL_HD, HD, antialias=False, dtype="float32"),
+        lambda: resize("enlarge", (160, 160), (640, 640), antialias=False, dtype="uint16"),
     ],
     "small": [
         lambda: transpose("matrix", "float32", (16, 16), (1, 0)),

@@ -91,10 +91,12 @@ def face_crops(size: Size, count: int, side: int) -> Case:
     return case
 
 
-def resize(job: str, size: Size, result: Size, interpolation: str = "linear", antialias: bool = True) -> Case:
-    frame, out = noise((*size, 3), "uint8"), np.empty((*result, 3), np.uint8)
+def resize(
+    job: str, size: Size, result: Size, interpolation: str = "linear", antialias: bool = True, dtype: str = "uint8"
+) -> Case:
+    frame, out = noise((*size, 3), dtype), np.empty((*result, 3), dtype)
     case = Case(
-        f"{job}, RGB {size[0]}x{size[1]} to {result[0]}x{result[1]}",
+        f"{job}, {dtype} RGB {size[0]}x{size[1]} to {result[0]}x{result[1]}",
         out,
         lambda: pyacl.resize(frame, result, interpolation=interpolation, antialias=antialias, out=out),
         tolerance=1,
@@ -102,10 +104,10 @@ def resize(job: str, size: Size, result: Size, interpolation: str = "linear", an
     if cv2 and (interpolation == "area" or not antialias):
         method = getattr(cv2, f"INTER_{interpolation.upper()}")
         case.peers["OpenCV"] = lambda: cv2.resize(frame, result[::-1], out, interpolation=method)
-    if pillow and interpolation == "linear" and antialias:
+    if pillow and interpolation == "linear" and antialias and dtype == "uint8":
         picture = pillow.fromarray(frame)
         case.peers["Pillow"] = lambda: picture.resize(result[::-1], pillow.Resampling.BILINEAR)
-    if torch and interpolation == "linear":
+    if torch and interpolation == "linear" and dtype != "uint16":
         batch, interpolate = torch.from_numpy(frame)[None].permute(0, 3, 1, 2), torch.nn.functional.interpolate
         case.peers["PyTorch"] = lambda: interpolate(batch, result, mode="bilinear", antialias=antialias).movedim(1, 3)
     return case
