@@ -44,6 +44,8 @@ GROUPS: dict[str, list[Callable[[], Case]]] = {
         lambda: warp("30° turn", TURN, "float32", "RGB", FULL_HD),
         lambda: warp("30° turn", TURN, "float64", "grey", FULL_HD),
         lambda: warp("perspective", keystone(FULL_HD), "uint8", "RGB", FULL_HD),
+        lambda: warp("paste", turn((512, 512), FULL_HD, 10, 0.6), "uint8", "RGB", (512, 512), result=FULL_HD),
+        lambda: warp("zoom", turn(FULL_HD, FULL_HD, 0, 1.5), "float32", "grey", FULL_HD),
         lambda: warp("augment", AUGMENT, "uint8", "RGB", (480, 640), border="reflect", result=(256, 256)),
     ],
     "tensor": [

@@ -27,6 +27,30 @@ def test_a_matrix_maps_source_to_output(warp, matrix, dtype):
     assert_warped(everywhere(warp, image, matrix, inverse=True), image, matrix)
 
 
+@pytest.mark.parametrize("tilt", [(0, 0), (0.002, -0.001), (-0.01, 0.03)])
+@pytest.mark.parametrize("border", ["constant", ("edge", "constant"), ("constant", "wrap")])
+@pytest.mark.parametrize(("dtype", "interpolation"), [("u1", "nearest"), ("u1", "cubic"), ("f4", "linear")])
+def test_a_small_image_on_a_wide_canvas(tilt, border, dtype, interpolation):
+    image, options = noise(IMAGE.shape, dtype), {"interpolation": interpolation, "border": border, "fill": (1, 2, 3)}
+    for angle, x, sign in [(0, 224.5, 1), (0, 1111, -1), (35, -10, 1), (120, 1290, -1)]:
+        matrix = sign * np.vstack([pyacl.rotation_matrix((0, 0), angle)[:2], [*tilt, 1]]) @ shift(-x, -31.5)
+        result = everywhere(
+            pyacl.warp_perspective, image, matrix, shape=(75, 1301), inverse=True, threads=True, **options
+        )
+        assert_warped(result, image, matrix, **options)
+
+
+def test_the_margins_of_a_canvas_in_a_tensor_and_left_transparent():
+    matrix, shape, fmt = shift(700, 40), (100, 2100), pyacl.TensorFormat("CHW", scale=0.5, channels=(2, 0))
+    expected = np.empty((*shape, 3), np.uint8)
+    expected[...], expected[40:70, 700:741] = (1, 2, 3), IMAGE
+    tensor = pyacl.warp_affine(IMAGE, matrix, shape=shape, fill=(1, 2, 3), to=fmt)
+    assert_same(tensor, pyacl.to_tensor(expected, fmt))
+    canvas = noise((*shape, 3))
+    expected[...], expected[40:70, 700:741] = canvas, IMAGE
+    assert_same(pyacl.warp_affine(IMAGE, matrix, border="transparent", out=canvas), expected)
+
+
 def test_forms_of_a_matrix():
     matrix = np.array([[2, 1, -3], [-1, 2, 4], [0, 0, 1]])
     expected = pyacl.warp_affine(IMAGE, matrix.astype(float))

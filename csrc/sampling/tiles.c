@@ -135,13 +135,11 @@ INLINE void add_upcoming_pass(const Job *job, Region tile, const Positions *posi
 }
 
 // Locates one tile ahead of the one that it samples, and prefetches the maps of the tile after that.
-static void sample_tiles(const void *argument, ptrdiff_t begin, ptrdiff_t end, void *memory) {
-    const Job *job = argument;
+static void sample_tiles(const Job *job, ptrdiff_t begin, ptrdiff_t end, Scratch *scratch) {
     const Tiling *tiling = &job->tiling;
-    Scratch *scratch = memory;
     TileWork *work = &scratch->work;
-    scratch->locate.columns_of = scratch->locate.band_of = NULL, scratch->pass_index = -1,
-    work->tiles_until_windows = 0;
+    if (begin == end)
+        return;
     Region tiles[4]; // a ring
     tiles[begin & 3] = tile_region(tiling, begin), tiles[(begin + 1) & 3] = next_tile(tiling, &tiles[begin & 3]);
     locate_tile(&job->locator, tiles[begin & 3], &scratch->locate, &scratch->positions[begin & 1]);
@@ -167,6 +165,47 @@ static void sample_tiles(const void *argument, ptrdiff_t begin, ptrdiff_t end, v
             run_pass(job, upcoming.count ? &upcoming : NULL, scratch);
         }
     }
+}
+
+static void fill_margin(const Job *job, Region margin, Scratch *scratch) {
+    for (ptrdiff_t pass = 0; pass < job->passes.count && margin.width && job->call->border_x != PYACL_TRANSPARENT;
+         pass++) {
+        if (pass != scratch->pass_index)
+            prepare_pass(job, pass, scratch);
+        pyacl_images block = scratch->channels.source;
+        block.width = min_of(margin.width, TILE_PIXELS), block.height = margin.height;
+        block = packed_like(block, scratch->results, false), block.row_stride = 0;
+        repeat_pixel(block.data, scratch->pass.fill, block.pixel_stride, block.width);
+        for (ptrdiff_t x = 0; x < margin.width; x += block.width) {
+            block.width = min_of(block.width, margin.width - x);
+            const pyacl_images place = crop(&scratch->channels.target,
+                                            (Region){margin.image, margin.x + x, margin.y, block.width, margin.height});
+            write_block(job->kernels, &block, true, &place, scratch->channels.rules, &scratch->writer);
+        }
+    }
+}
+
+// Where a warp leaves tiles empty at the ends of a row, they are filled as one region, and never located.
+static void sample_range(const void *argument, ptrdiff_t begin, ptrdiff_t end, void *memory) {
+    const Job *job = argument;
+    Scratch *scratch = memory;
+    scratch->locate.columns_of = scratch->locate.band_of = NULL;
+    scratch->pass_index = -1, scratch->work.tiles_until_windows = 0;
+    const ptrdiff_t across = job->tiling.across;
+    const bool may_have_margins = job->call->transform.kind == PYACL_MATRICES && across >= 4 &&
+                                  (leaves_outside(&job->rule_x) || leaves_outside(&job->rule_y));
+    for (ptrdiff_t row = begin, row_end; row < end && may_have_margins; row = row_end) {
+        row_end = min_of((row / across + 1) * across, end);
+        const Margins margins = find_margins(job, row, row_end);
+        if (margins.end - margins.begin + 2 >= row_end - row) // too few to be worth a break in the prefetches
+            continue;
+        sample_tiles(job, begin, row, scratch);
+        fill_margin(job, margins.left, scratch);
+        sample_tiles(job, margins.begin, margins.end, scratch);
+        fill_margin(job, margins.right, scratch);
+        begin = row_end;
+    }
+    sample_tiles(job, begin, end, scratch);
 }
 
 static void choose_sampler(Job *job) {
@@ -228,6 +267,6 @@ bool pyacl_sample(const pyacl_sampling *call) {
     job.prefetches = (double)(source->height * source->width) + values > CACHED_VALUES;
     job.prefetches_output = values * (double)target->item_bytes < LARGEST_PREFETCHED_OUTPUT;
     const double pixels = (double)target->count * (double)(target->height * target->width);
-    return parallel_for(sample_tiles, &job, target->count * job.tiling.down * job.tiling.across,
+    return parallel_for(sample_range, &job, target->count * job.tiling.down * job.tiling.across,
                         pixels * (0.3 + 0.05 * job.taps * (double)(source->channels * source->item_bytes)));
 }

@@ -1,4 +1,4 @@
-// What the tile driver (tiles.c) and the classifier (classify.c) share.
+// What the tile driver (tiles.c) shares with classify.c and margins.c.
 #pragma once
 
 #include "runtime/dispatch.h"
@@ -44,3 +44,12 @@ typedef struct {
 
 // Completes `work` from its region and positions.
 void classify(const Job *job, TileWork *work);
+
+// Of some tiles in one row: those that must be sampled, and the regions on either side of them that are all fill.
+typedef struct {
+    ptrdiff_t begin, end;
+    Region left, right;
+} Margins;
+
+// For a transform by matrices.
+Margins find_margins(const Job *job, ptrdiff_t begin, ptrdiff_t end);

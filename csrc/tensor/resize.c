@@ -55,8 +55,7 @@ static void write_padding(const ResizeRows *rows, ptrdiff_t top, ptrdiff_t botto
         return;
     memcpy(rows->padding, job->call->fill + rows->pass.first_channel * job->source.item_bytes,
            (size_t)(rows->pass.source.channels * job->source.item_bytes));
-    for (ptrdiff_t done = pass_pixel_bytes(job), all = width * done; done < all; done *= 2)
-        memcpy(rows->padding + done, rows->padding, (size_t)min_of(done, all - done));
+    repeat_pixel(rows->padding, rows->padding, pass_pixel_bytes(job), width);
     write_rows(rows, rows->padding, (Region){0, 0, top, width, inner_top - top});
     write_rows(rows, rows->padding, (Region){0, 0, inner_top, left, inner_bottom - inner_top});
     write_rows(rows, rows->padding, (Region){0, right, inner_top, width - right, inner_bottom - inner_top});

@@ -101,6 +101,12 @@ typedef struct {
     LINE_ALIGNED uint8_t split[WRITER_BYTES + CACHE_LINE], converted[WRITER_BYTES];
 } WriterScratch;
 
+INLINE void repeat_pixel(uint8_t *row, const uint8_t *pixel, ptrdiff_t bytes, ptrdiff_t count) {
+    memmove(row, pixel, (size_t)bytes);
+    for (ptrdiff_t done = bytes, all = count * bytes; done < all; done *= 2)
+        memcpy(row + done, row, (size_t)min_of(done, all - done));
+}
+
 // Copies one image to another of the same shape and item size, leaving the byte order as it is.
 void copy_image(const struct Kernels *kernels, const pyacl_images *from, const pyacl_images *to, CopyScratch *scratch);
 
