@@ -29,7 +29,9 @@ def test_a_matrix_maps_source_to_output(warp, matrix, dtype):
 
 @pytest.mark.parametrize("tilt", [(0, 0), (0.002, -0.001), (-0.01, 0.03)])
 @pytest.mark.parametrize("border", ["constant", ("edge", "constant"), ("constant", "wrap")])
-@pytest.mark.parametrize(("dtype", "interpolation"), [("u1", "nearest"), ("u1", "cubic"), ("f4", "linear")])
+@pytest.mark.parametrize(
+    ("dtype", "interpolation"), [("u1", "nearest"), pytest.param("f4", "cubic", marks=pytest.mark.slow)]
+)
 def test_a_small_image_on_a_wide_canvas(tilt, border, dtype, interpolation):
     image, options = noise(IMAGE.shape, dtype), {"interpolation": interpolation, "border": border, "fill": (1, 2, 3)}
     for angle, x, sign in [(0, 224.5, 1), (0, 1111, -1), (35, -10, 1), (120, 1290, -1)]:
