@@ -5,7 +5,7 @@ static bool streams_by_quad(const Planner *p) {
     uintptr_t misalignment = (uintptr_t)p->walk.dst | (uintptr_t)p->walk.item_bytes;
     for (int i = 0; i < p->axes.rank; i++)
         misalignment |= (uintptr_t)p->axes.axes[i].dst_stride;
-    return (p->walk.item_bytes > CACHE_LINE ? streams_directly(p) : beyond_cache(p)) &&
+    return beyond_cache(p) &&
            misalignment % QUAD_BYTES == 0 && p->axes.axes->dst_stride == p->walk.item_bytes &&
            p->walk.rows.length * p->walk.item_bytes >= 1024;
 }
