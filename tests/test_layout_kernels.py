@@ -197,7 +197,7 @@ def test_streamed_columns_that_begin_and_end_within_lines(width):
 def random_job(rng, memory):
     """A permuted view of 3 to 23 MB that ends with `memory`."""
     width = rng.choice((1, 1, 2, 3, 4, 4, 6, 8, 12, 16, 40, 64))
-    shape, rest = [], (rng.choice((3, 9, 22)) << 20) // width
+    shape, rest = [], (rng.choice((3, 6, 11, 22)) << 20) // width
     for _ in range(rng.randint(1, 4)):
         length = rng.choice((rng.randint(2, 4), rng.randint(5, 140), rng.randint(140, 3000), 2 ** rng.randint(4, 11)))
         if rest >= 2 * length:

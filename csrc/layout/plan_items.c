@@ -5,8 +5,7 @@ static bool streams_by_quad(const Planner *p) {
     uintptr_t misalignment = (uintptr_t)p->walk.dst | (uintptr_t)p->walk.item_bytes;
     for (int i = 0; i < p->axes.rank; i++)
         misalignment |= (uintptr_t)p->axes.axes[i].dst_stride;
-    return beyond_cache(p) &&
-           misalignment % QUAD_BYTES == 0 && p->axes.axes->dst_stride == p->walk.item_bytes &&
+    return beyond_cache(p) && misalignment % QUAD_BYTES == 0 && p->axes.axes->dst_stride == p->walk.item_bytes &&
            p->walk.rows.length * p->walk.item_bytes >= 1024;
 }
 
@@ -47,8 +46,8 @@ void plan_items(Planner *p) {
     const bool long_items = item >= LONG_ITEM; // go in the output's order, since no order of reading is better
     const bool transposed = !long_items && nearest != 0 && p->axes.axes[nearest].src_stride != 0;
     // With only a few rows the mover runs along the columns, which must then be near in the output too.
-    const bool few_rows =
-        walk->rows.length * item < QUAD_BYTES && p->axes.rank > 1 && p->axes.axes[1].length > 128 / walk->rows.length;
+    const bool few_rows = walk->rows.length * item < CACHE_LINE / 2 && p->axes.rank > 1 &&
+                          p->axes.axes[1].length > 128 / walk->rows.length;
     if (transposed || few_rows)
         take(p, &walk->columns, few_rows ? 1 : nearest);
     for (int i = 1; i < p->axes.rank && !p->taken[i] && may_join(p, &walk->rows, i, row_block); i++)
