@@ -36,7 +36,9 @@ static bool plan_split_or_merge(Planner *p, const LayoutKernels *kernels, int ac
     along->lead = items_to_boundary(walk->dst, stride, CACHE_LINE);
     const bool aligned =
         columns_share_alignment(p, split) && (uintptr_t)(walk->dst + along->lead * stride) % CACHE_LINE == 0;
-    if (aligned && along->length * stride >= 4096 && streams_directly(p))
+    // One core's streaming stores can fill the way to memory, whereas the cache takes more from each further core.
+    const bool streams = pyacl_get_threads() > 1 ? beyond_cache(p) : streams_directly(p);
+    if (aligned && along->length * stride >= 4096 && streams)
         walk->output = STREAMED;
     else if (beyond_cache(p))
         walk->output = STAGED, walk->looks_ahead = true;

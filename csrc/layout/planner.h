@@ -6,7 +6,7 @@
 enum {
     SMALL_COPY_BYTES = 32 << 10,       // fits L1, and is worth no planning beyond a mover
     DIRECTLY_STREAMED_BYTES = 9 << 19, // float32 640 x 640 x 3 gains from it, and 1008 x 1008 does not
-    STREAMED_BYTES = 10 << 20,          // with its source, more than one core can count on in L3
+    STREAMED_BYTES = 10 << 20,         // with its source, more than one core can count on in L3
 };
 
 // Ordered by output stride.
