@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 import pytest
 from support.arrays import BLENDED_DTYPES, NUMBER_DTYPES, PLACES, noise
-from support.checks import assert_refused, assert_same, between_guards, everywhere
+from support.checks import assert_refused, assert_same, between_guards, everywhere, variants
 from support.reference import assert_resized
 
 import pyacl
@@ -126,8 +126,10 @@ def test_nothing_is_written_between_the_rows_or_planes_of_out(mode, dtype):
         canvas = np.full((3, shape[0] + gaps[0], shape[1] + gaps[1]), 77, dtype)
         expected, inner = canvas.copy(), np.s_[:, : shape[0], : shape[1]]
         expected[inner] = pyacl.resize(image, shape, layout="CHW", **mode)
-        pyacl.resize(image, shape, layout="CHW", out=canvas[inner], **mode)
-        assert_same(canvas, expected)
+        for _ in variants():
+            canvas[inner] = 0
+            pyacl.resize(image, shape, layout="CHW", out=canvas[inner], **mode)
+            assert_same(canvas, expected)
 
 
 @each_filter

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from support.arrays import noise, uniform
-from support.checks import assert_refused, assert_same, between_guards, everywhere
+from support.checks import assert_refused, assert_same, between_guards, everywhere, variants
 from support.geometry import BORDERS, INTERPOLATIONS, turn
 from support.reference import assert_warped
 
@@ -46,11 +46,12 @@ def test_the_margins_of_a_canvas_in_a_tensor_and_left_transparent():
     matrix, shape, fmt = shift(700, 40), (100, 2100), pyacl.TensorFormat("CHW", scale=0.5, channels=(2, 0))
     expected = np.empty((*shape, 3), np.uint8)
     expected[...], expected[40:70, 700:741] = (1, 2, 3), IMAGE
-    tensor = pyacl.warp_affine(IMAGE, matrix, shape=shape, fill=(1, 2, 3), to=fmt)
+    tensor = everywhere(pyacl.warp_affine, IMAGE, matrix, shape=shape, fill=(1, 2, 3), to=fmt)
     assert_same(tensor, pyacl.to_tensor(expected, fmt))
     canvas = noise((*shape, 3))
     expected[...], expected[40:70, 700:741] = canvas, IMAGE
-    assert_same(pyacl.warp_affine(IMAGE, matrix, border="transparent", out=canvas), expected)
+    for _ in variants():
+        assert_same(pyacl.warp_affine(IMAGE, matrix, border="transparent", out=canvas.copy()), expected)
 
 
 def test_forms_of_a_matrix():

@@ -36,8 +36,6 @@ INLINE void nearest_sized(const Taps *taps, int bytes) {
 
 // ---- uint8, linear
 
-// Brings a channel's two taps together:   r0 g0 b0 r1 g1 b1 . .  ->  r0 r1 g0 g1 b0 b1 . .
-#define PAIR_TAPS(i, channels, run) (i / run * run + i % run / 2 + i % 2 * channels)
 // Gives all four lanes of a pixel its fraction: pixels 2 * half and 2 * half + 1 of a quad, along one axis.
 #define SPREAD_FRACTION(i, half, axis) ((2 * half + i / 8) * 4 + 2 * axis + i % 2)
 
@@ -46,12 +44,6 @@ INLINE void separate_fractions(const Fractions *fractions, int i, vi *fx, vi *fy
     vi axes[2];
     vi_load_interleaved((const uint8_t *)(fractions->fixed + i), 2, 2, axes);
     *fx = vi_shift_right16(axes[0], 1), *fy = vi_shift_right16(axes[1], 1);
-}
-
-INLINE vi pairing(int channels) {
-    static const uint8_t pair_taps[3][16] = {
-        {BYTES16(PAIR_TAPS, 0, 2, 4)}, {BYTES16(PAIR_TAPS, 0, 3, 8)}, {BYTES16(PAIR_TAPS, 0, 4, 8)}};
-    return vi_repeat_quad(pair_taps[channels - 2]);
 }
 
 // Three or four channels: each half of the work has two pixels of every quad.

@@ -1,4 +1,5 @@
 #include "sampling/padding.h"
+#include "tensor/tensor.h"
 
 // Indices that fold to first, first + direction, ... or all lie outside, which makes `first` negative.
 typedef struct {
@@ -33,8 +34,7 @@ void pad_footprint(const Pass *pass, Region footprint, uint8_t *buffer) {
     const pyacl_images *source = &pass->source;
     const ptrdiff_t bytes = source->pixel_stride, pitch = padded_pitch(footprint.width * bytes);
     uint8_t fill[2 * PADDING_STEP];
-    for (ptrdiff_t at = 0; at < PADDING_STEP; at += bytes)
-        copy_small(fill + at, pass->fill, min_of(bytes, PADDING_STEP)); // the limit is for the compiler's bounds check
+    repeat_pixel(fill, pass->fill, bytes, ceil_div(PADDING_STEP, bytes));
     PaddedRows rows = {.src_bytes = source->width * bytes, .pixel_bytes = bytes, .dst = buffer, .dst_stride = pitch};
     for (ptrdiff_t y = 0; y < footprint.height; y += rows.count, rows.dst += rows.count * pitch) {
         const Run run = run_from(footprint.y + y, footprint.height - y, pass->rule_y);

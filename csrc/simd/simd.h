@@ -63,6 +63,14 @@ INLINE void gather_words(const uint8_t *base, const int32_t *offsets, int count,
     }
 }
 
+// Brings a channel's two taps together:   r0 g0 b0 r1 g1 b1 . .  ->  r0 r1 g0 g1 b0 b1 . .
+#define PAIR_TAPS(i, channels, run) (i / run * run + i % run / 2 + i % 2 * channels)
+INLINE vi pairing(int channels) {
+    static const uint8_t pair_taps[3][16] = {
+        {BYTES16(PAIR_TAPS, 0, 2, 4)}, {BYTES16(PAIR_TAPS, 0, 3, 8)}, {BYTES16(PAIR_TAPS, 0, 4, 8)}};
+    return vi_repeat_quad(pair_taps[channels - 2]);
+}
+
 // Stores the low `bytes` (1 to 4) of each 32-bit lane, packed. With 1 or 2, the other bytes must be zero.
 INLINE void vi_store_low_bytes(uint8_t *p, vi v, int bytes) {
     static const uint8_t drop_fourth[16] = {0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14};

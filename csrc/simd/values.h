@@ -52,6 +52,6 @@ INLINE vi vi_lane_numbers(void) {
     return vi_load(numbers);
 }
 
-// Stays zero while every value is finite, and is NaN from then on.
-INLINE vf vf_watch(vf so_far, vf value) { return vf_add(so_far, vf_sub(value, value)); }
-INLINE vf vd_watch(vf so_far, vd value) { return vf_add(so_far, vf_from_doubles(vd_sub(value, value), vd_set(0))); }
+// Stays zero while every value is finite, and holds a NaN from then on. A double NaN's high half is a float NaN.
+INLINE vf vf_watch(vf so_far, vf value) { return vf_from_bits(vi_or(vf_bits(so_far), vf_bits(vf_sub(value, value)))); }
+INLINE vf vd_watch(vf so_far, vd value) { return vf_from_bits(vi_or(vf_bits(so_far), vd_bits(vd_sub(value, value)))); }

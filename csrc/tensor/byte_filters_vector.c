@@ -78,9 +78,6 @@ static void bytes_down(const RowBatch *all, const int16_t *weights, int shift, u
     }
 }
 
-// Sets the same channel of two neighbouring pixels side by side, for 2 or 4 channels.
-#define NEIGHBOURS(i, channels, unused) (i / (2 * channels) * 2 * channels + i % (2 * channels) / 2 + i % 2 * channels)
-
 // The means of the byte pairs of two vectors from each row.
 INLINE vi mean_of_pairs(const vi top[2], const vi bottom[2]) {
     vi means[2];
@@ -90,7 +87,6 @@ INLINE vi mean_of_pairs(const vi top[2], const vi bottom[2]) {
 }
 
 INLINE void halve_with(const uint8_t *top, const uint8_t *bottom, ptrdiff_t values, int channels, uint8_t *dst) {
-    static const uint8_t neighbours[2][16] = {{BYTES16(NEIGHBOURS, 0, 2, 0)}, {BYTES16(NEIGHBOURS, 0, 4, 0)}};
     const int planes = channels == 3 ? 3 : 1;
     for (ptrdiff_t i = 0; i < values; i += planes * VECTOR_BYTES) {
         vi taps[3][2][2], means[3];
@@ -100,8 +96,7 @@ INLINE void halve_with(const uint8_t *top, const uint8_t *bottom, ptrdiff_t valu
             if (channels == 3)
                 vi_load_interleaved(src, 3, 1, in);
             else
-                in[0] =
-                    channels == 1 ? vi_load(src) : vi_shuffle(vi_load(src), vi_repeat_quad(neighbours[channels / 4]));
+                in[0] = channels == 1 ? vi_load(src) : vi_shuffle(vi_load(src), pairing(channels));
             UNROLL for (int c = 0; c < planes; c++) taps[c][k / 2][k % 2] = in[c];
         }
         UNROLL for (int c = 0; c < planes; c++) means[c] = mean_of_pairs(taps[c][0], taps[c][1]);

@@ -19,10 +19,8 @@ INLINE vi add_bits(vi a, vi b, bool single) {
                   : vd_bits(vd_add(vd_from_bits(a), vd_from_bits(b)));
 }
 
-// Stays zero while every value is finite. From then on it has the bits of a NaN, which as float32 lanes holds one too.
-INLINE vi watch_bits(vi so_far, vi value, bool single) {
-    return vi_or(so_far, single ? vf_bits(vf_sub(vf_from_bits(value), vf_from_bits(value)))
-                                : vd_bits(vd_sub(vd_from_bits(value), vd_from_bits(value))));
+INLINE vf watch_bits(vf so_far, vi value, bool single) {
+    return single ? vf_watch(so_far, vf_from_bits(value)) : vd_watch(so_far, vd_from_bits(value));
 }
 
 // ---- Down
@@ -33,7 +31,7 @@ INLINE vi load_bits(const uint8_t *row, ptrdiff_t i, pyacl_type type) {
 
 // `together` vectors from value `at`, whose carried sums are at `slot`.
 INLINE void down_step(const RowBatch *batch, const vi *weights, const FloatRows *ends, ptrdiff_t at, ptrdiff_t slot,
-                      int together, vi *watched) {
+                      int together, vf *watched) {
     const bool single = ends->type != PYACL_F64;
     const ptrdiff_t size = single ? 4 : 8, lanes = VECTOR_BYTES / size;
     vi first[4], change[4];
@@ -60,13 +58,13 @@ INLINE void down_step(const RowBatch *batch, const vi *weights, const FloatRows 
 
 INLINE bool down_row(RowBatch batch, const vi *weights, FloatRows ends) {
     const ptrdiff_t lanes = ends.type == PYACL_F64 ? LANES / 2 : LANES;
-    vi watched = vi_set32(0);
+    vf watched = vf_set(0);
     ptrdiff_t i = 0;
     for (; i + 4 * lanes <= batch.values; i += 4 * lanes)
         down_step(&batch, weights, &ends, i, i, 4, &watched);
     for (; i < batch.values; i += lanes) // the last vector steps back into the row
         down_step(&batch, weights, &ends, min_of(i, batch.values - lanes), i, 1, &watched);
-    return !vf_nan_bits(vf_from_bits(watched));
+    return !vf_nan_bits(watched);
 }
 
 INLINE bool floats_down_as(RowBatch batch, const double *weights, FloatRows ends, pyacl_type type,
@@ -75,7 +73,7 @@ INLINE bool floats_down_as(RowBatch batch, const double *weights, FloatRows ends
     for (int row = 0; row < batch.count; row++)
         spread[row] = type == PYACL_F64 ? vd_bits(vd_set(weights[row])) : vf_bits(vf_set((float)weights[row]));
     ends.type = type, ends.dst_type = dst_type;
-    if (batch.count > 1 || batch.count == 0 || !batch.first || !batch.last)
+    if (batch.count != 1 || !batch.first || !batch.last)
         return down_row(batch, spread, ends);
     const uint8_t *const second_row = batch.rows[0];
     const vi weight = spread[0];
@@ -109,7 +107,7 @@ INLINE bool windows_across(FloatFilter f, const uint8_t *src, uint8_t *dst, Next
     const ptrdiff_t size = single ? 4 : 8, share = ceil_div(ahead.bytes, f.step_count);
     const uint8_t *table = f.weights;
     uintptr_t reached = ahead.start;
-    vi watched = vi_set32(0);
+    vf watched = vf_set(0);
     for (const FilterStep *step = f.steps; step < f.steps + f.step_count; step++, table += taps * VECTOR_BYTES) {
         prefetch_up_to(&ahead.start, reached += (uintptr_t)share);
         const uint8_t *window = src + step->window * size;
@@ -122,7 +120,7 @@ INLINE bool windows_across(FloatFilter f, const uint8_t *src, uint8_t *dst, Next
         vi_store(dst, value);
         dst += step->count * size, watched = watch_bits(watched, value, single);
     }
-    return !vf_nan_bits(vf_from_bits(watched));
+    return !vf_nan_bits(watched);
 }
 
 // One channel: a lane per pixel, and a load per pixel for every two or four taps.
@@ -208,7 +206,7 @@ INLINE vi mean_or_sum(vi first, vi second, pyacl_type type) {
 INLINE bool halve_floats_as(const uint8_t *top, const uint8_t *bottom, ptrdiff_t values, pyacl_type type,
                             uint8_t *dst) {
     const ptrdiff_t size = type_bytes(type);
-    vi watched = vi_set32(0);
+    vf watched = vf_set(0);
     for (ptrdiff_t i = 0; i < values; i += LANES) {
         vi columns[2];
         UNROLL for (int k = 0; k < 2; k++) columns[k] =
@@ -219,7 +217,7 @@ INLINE bool halve_floats_as(const uint8_t *top, const uint8_t *bottom, ptrdiff_t
                     type);
         watched = is_float(type) ? watch_bits(watched, sums, true) : watched;
     }
-    return !vf_nan_bits(vf_from_bits(watched));
+    return !vf_nan_bits(watched);
 }
 
 static bool halve_floats(const uint8_t *top, const uint8_t *bottom, ptrdiff_t values, pyacl_type type, uint8_t *dst) {
