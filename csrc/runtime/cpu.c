@@ -71,6 +71,9 @@ bool cpu_has_avx2(void) {
 }
 
 bool cpu_has_avx512(void) {
+#ifdef SIMULATED_AVX512
+    return cpu_has_avx2();
+#endif
     const unsigned f = 1u << 16, dq = 1u << 17, cd = 1u << 28, bw = 1u << 30, vl = 1u << 31, vbmi = 1u << 1;
     Registers features = cpuid(7);
     return cpu_has_avx2() && os_saves_zmm() && has_all(features.ebx, f | dq | cd | bw | vl) &&
