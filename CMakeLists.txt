@@ -53,6 +53,11 @@ file(GLOB_RECURSE vector_sources CONFIGURE_DEPENDS csrc/*_vector.c)
 list(REMOVE_ITEM portable_sources ${vector_sources})
 add_kernel_library(portable ${portable_sources})
 
+# A family of kernels is a pair of files, NAME_scalar.c and NAME_vector.c. csrc/dispatch.c installs each.
+list(TRANSFORM vector_sources REPLACE ".*/(.*)_vector.c" "action(\\1, isa)" OUTPUT_VARIABLE families)
+list(JOIN families " " families)
+file(CONFIGURE OUTPUT kernel_families.h CONTENT "#define FOR_EACH_FAMILY(action, isa) ${families}\n")
+
 # The compiler knows its target, which in a cross build is not this machine. Narrowest first.
 check_symbol_exists(__x86_64__ "" target_is_x86)
 check_symbol_exists(__aarch64__ "" target_is_arm)
@@ -79,7 +84,7 @@ endif()
 find_package(Python REQUIRED COMPONENTS Interpreter Development.Module ${SKBUILD_SABI_COMPONENT})
 find_package(Threads REQUIRED)
 
-file(GLOB binding_sources CONFIGURE_DEPENDS pyacl/*.pyx pyacl/*.pxi pyacl/*.pxd)
+file(GLOB_RECURSE binding_sources CONFIGURE_DEPENDS pyacl/*.pyx pyacl/*.pxi pyacl/*.pxd)
 add_custom_command(
   OUTPUT _core.c
   COMMAND ${Python_EXECUTABLE} -m cython ${CMAKE_CURRENT_SOURCE_DIR}/pyacl/_core.pyx --output-file _core.c

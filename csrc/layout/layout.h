@@ -4,9 +4,11 @@
 // anything is. Moving down a column is contiguous in the output. All other axes repeat the tile.
 #pragma once
 
-#include "runtime/lookahead.h"
-
-struct Kernels;
+#include "api/layout.h"
+#include "base/isa.h"
+#include "base/numbers.h"
+#include "base/prefetch.h"
+#include "layout/lookahead.h"
 
 enum {
     MAX_SIDE = 640,          // entries in the offset tables of a tile's side
@@ -78,6 +80,8 @@ typedef struct {
     void (*fence)(void);
 } LayoutKernels;
 
+extern LayoutKernels layout_kernels[MAX_ISAS];
+
 // Axes, fastest first, seen as one index that is cut into blocks: [0, lead + block), then `block` at a time.
 // The last block takes what remains.
 typedef struct {
@@ -124,8 +128,8 @@ bool walk_on_pool(const Walk *walk, double nanoseconds);
 void walk_here(const Walk *walk, CopyScratch *scratch);
 
 // pyacl_copy for the other engines: a cached block, on the calling thread.
-void copy_block(const struct Kernels *kernels, const void *src, void *dst, ptrdiff_t item_bytes, pyacl_axis *axes,
-                int rank, CopyScratch *scratch);
+void copy_block(Isa isa, const void *src, void *dst, ptrdiff_t item_bytes, pyacl_axis *axes, int rank,
+                CopyScratch *scratch);
 
 // Compiles `program` for the leading axes, and returns how many of them lie wholly inside one of its rows.
 // Returns -1 if a vector would take more than `max_picks`. Steps can overlap only where a vector is one window.

@@ -1,5 +1,5 @@
 #include "layout/items.h"
-#include "runtime/dispatch.h"
+#include "layout/layout.h"
 
 static void move_runs(const Tile *tile) {
     for (ptrdiff_t i = 0; i < tile->repeats.count; i++)
@@ -7,4 +7,6 @@ static void move_runs(const Tile *tile) {
                (size_t)(tile->rows.count * tile->item_bytes));
 }
 
-INSTALLER(movers, scalar) { kernels->layout = (LayoutKernels){.items = move_items, .runs = move_runs}; }
+LayoutKernels layout_kernels[MAX_ISAS];
+
+INSTALLER(movers, scalar) { layout_kernels[isa] = (LayoutKernels){.items = move_items, .runs = move_runs}; }

@@ -1,6 +1,6 @@
 #include "layout/items.h"
+#include "layout/layout.h"
 #include "layout/transpose_vector.h"
-#include "runtime/dispatch.h"
 
 INLINE void interleave_step(const uint8_t *src, uint8_t *dst, const ptrdiff_t *planes, ptrdiff_t at, int channels,
                             int width, bool merge, bool stream) {
@@ -197,7 +197,7 @@ static void stream(uint8_t *dst, const uint8_t *src, ptrdiff_t bytes) {
 static void fence(void) { stream_fence(); }
 
 INSTALLER(movers, ISA) {
-    LayoutKernels *layout = &kernels->layout;
+    LayoutKernels *layout = &layout_kernels[isa];
     layout->vector_bytes = VECTOR_BYTES, layout->window_bytes = WINDOW_BYTES;
     layout->items = move_items, layout->stream_items = stream_items;
     layout->transpose_lines = transpose_lines, layout->transpose = transpose, layout->split = split,

@@ -49,16 +49,16 @@ static bool plan_runs(Planner *p) {
     return true;
 }
 
-static void describe_copy(Planner *p, const Kernels *kernels, const void *src, void *dst, ptrdiff_t item_bytes,
+static void describe_copy(Planner *p, const LayoutKernels *kernels, const void *src, void *dst, ptrdiff_t item_bytes,
                           pyacl_axis *axes, int rank) {
-    p->walk = (Walk){.src = src, .dst = dst, .item_bytes = item_bytes, .kernels = &kernels->layout};
+    p->walk = (Walk){.src = src, .dst = dst, .item_bytes = item_bytes, .kernels = kernels};
     p->axes = simplify(&p->walk, axes, rank);
     p->bytes = p->walk.item_bytes;
     for (int i = 0; i < p->axes.rank; i++)
         p->bytes *= p->axes.axes[i].length;
 }
 
-static void plan_copy(Planner *p, const Kernels *kernels, bool fresh, bool nested) {
+static void plan_copy(Planner *p, const LayoutKernels *kernels, bool fresh, bool nested) {
     p->fresh = fresh, p->nested = nested;
     clear_groups(p);
     if (!plan_runs(p) && !plan_vectors(p, kernels))
@@ -90,7 +90,7 @@ static bool copied_unplanned(const Planner *p) {
 }
 
 bool pyacl_copy(const void *src, void *dst, ptrdiff_t item_bytes, pyacl_axis *axes, int rank, bool fresh) {
-    const Kernels *kernels = active_kernels();
+    const LayoutKernels *kernels = &layout_kernels[active_isa()];
     Planner p;
     describe_copy(&p, kernels, src, dst, item_bytes, axes, rank);
     if (copied_unplanned(&p))
@@ -99,8 +99,9 @@ bool pyacl_copy(const void *src, void *dst, ptrdiff_t item_bytes, pyacl_axis *ax
     return walk_on_pool(&p.walk, (double)p.bytes / 30);
 }
 
-void copy_block(const Kernels *kernels, const void *src, void *dst, ptrdiff_t item_bytes, pyacl_axis *axes, int rank,
+void copy_block(Isa isa, const void *src, void *dst, ptrdiff_t item_bytes, pyacl_axis *axes, int rank,
                 CopyScratch *scratch) {
+    const LayoutKernels *kernels = &layout_kernels[isa];
     Planner p;
     describe_copy(&p, kernels, src, dst, item_bytes, axes, rank);
     if (copied_unplanned(&p))

@@ -218,21 +218,21 @@ static bool plan_picks(Planner *p, const LayoutKernels *kernels, int max_picks, 
     return true;
 }
 
-static bool plan_any_picks(Planner *p, const Kernels *widest) {
-    while (widest->layout.vector_bytes > QUAD_BYTES && affordable_picks(p, &widest->layout) < 2)
-        widest = widest->narrower;
-    const int window = widest->layout.window_bytes;
-    const Kernels *one_window = widest;
-    while (one_window->layout.vector_bytes > window)
-        one_window = one_window->narrower;
+static bool plan_any_picks(Planner *p, const LayoutKernels *widest) {
+    while (widest->vector_bytes > QUAD_BYTES && affordable_picks(p, widest) < 2)
+        widest = widest - 1;
+    const int window = widest->window_bytes;
+    const LayoutKernels *one_window = widest;
+    while (one_window->vector_bytes > window)
+        one_window = one_window - 1;
     const bool streams_lines = beyond_cache(p) && window == CACHE_LINE; // which overlapping stores cannot
-    return (!streams_lines && plan_picks(p, &one_window->layout, 1, true)) ||
-           plan_picks(p, &widest->layout, (int)clamp(window / p->walk.item_bytes / 3, 1, 16), false);
+    return (!streams_lines && plan_picks(p, one_window, 1, true)) ||
+           plan_picks(p, widest, (int)clamp(window / p->walk.item_bytes / 3, 1, 16), false);
 }
 
-bool plan_vectors(Planner *p, const Kernels *widest) {
+bool plan_vectors(Planner *p, const LayoutKernels *widest) {
     const ptrdiff_t item = p->walk.item_bytes;
-    if (!widest->layout.vector_bytes || p->axes.axes->dst_stride != item || item >= QUAD_BYTES)
+    if (!widest->vector_bytes || p->axes.axes->dst_stride != item || item >= QUAD_BYTES)
         return false;
     if (p->axes.axes->src_stride == 0 && p->axes.axes->length * item >= CACHE_LINE) // a fill, which moves nothing
         return false;
@@ -240,16 +240,16 @@ bool plan_vectors(Planner *p, const Kernels *widest) {
     for (int i = 1; i < p->axes.rank; i++)
         if (magnitude(p->axes.axes[i].src_stride) == item)
             across = i;
-    const int items_per_window = widest->layout.window_bytes / (int)item;
+    const int items_per_window = widest->window_bytes / (int)item;
     if (across && (item <= 4 || item == 6 || item == 8)) {
         if (p->axes.axes[across].src_stride < 0)
             flip(&p->walk, &p->axes.axes[across]);
-        for (const Kernels *set = widest; set->layout.vector_bytes; set = set->narrower) {
-            if (plan_split_or_merge(p, &set->layout, across) || plan_transpose(p, &set->layout, false))
+        for (const LayoutKernels *set = widest; set->vector_bytes; set = set - 1) {
+            if (plan_split_or_merge(p, set, across) || plan_transpose(p, set, false))
                 return true;
             const bool few_rows = set == widest && p->walk.rows.length * item < QUAD_BYTES;
-            if ((few_rows && plan_picks(p, &set->layout, (int)min_of(items_per_window / 4, 8), false)) ||
-                plan_transpose(p, &set->layout, true))
+            if ((few_rows && plan_picks(p, set, (int)min_of(items_per_window / 4, 8), false)) ||
+                plan_transpose(p, set, true))
                 return true;
         }
     }

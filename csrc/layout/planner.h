@@ -1,7 +1,8 @@
 // The state of planning one copy, and the steps that every kind of plan is made of.
 #pragma once
 
-#include "runtime/dispatch.h"
+#include "api/runtime.h"
+#include "layout/layout.h"
 
 enum {
     SMALL_COPY_BYTES = 32 << 10,       // fits L1, and is worth no planning beyond a mover
@@ -102,5 +103,5 @@ static inline bool streams_directly(const Planner *p) {
 }
 
 // Each completes the walk. The first returns false if no vector mover applies.
-bool plan_vectors(Planner *p, const Kernels *widest);
+bool plan_vectors(Planner *p, const LayoutKernels *widest);
 void plan_items(Planner *p);

@@ -1,6 +1,6 @@
 // Visits the tiles of a Walk, and stages their output where it must be.
+#include "base/pool.h"
 #include "layout/layout.h"
-#include "runtime/pool.h"
 
 typedef struct {
     CopyScratch tables;

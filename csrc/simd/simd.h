@@ -7,7 +7,7 @@
 // Widths and counts must be constants after inlining. No pointer needs alignment unless its primitive says so.
 #pragma once
 
-#include "runtime/base.h"
+#include "base/base.h"
 
 // An array initialiser of rule(i, a, b) for the bytes i of a vector.
 #define BYTES4(rule, i, a, b) rule((i), a, b), rule((i + 1), a, b), rule((i + 2), a, b), rule((i + 3), a, b)

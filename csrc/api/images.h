@@ -1,0 +1,58 @@
+// What the functions on images share, and the conversion to a tensor.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef enum {
+    PYACL_U8,
+    PYACL_I8,
+    PYACL_U16,
+    PYACL_I16,
+    PYACL_F16,
+    PYACL_F32,
+    PYACL_U32,
+    PYACL_I32,
+    PYACL_F64,
+    PYACL_U64,
+    PYACL_I64,
+    PYACL_OPAQUE, // can be moved, but not computed with
+} pyacl_type;
+
+// A batch of images in any memory order. An axis that broadcasts has a stride of 0.
+typedef struct {
+    uint8_t *data;
+    ptrdiff_t count, height, width, channels;
+    ptrdiff_t image_stride, row_stride, pixel_stride, channel_stride;
+    ptrdiff_t item_bytes;
+    pyacl_type type;
+    bool swapped; // not in native byte order
+} pyacl_images;
+
+// Where pixels come from.
+typedef struct {
+    pyacl_images images;
+} pyacl_source;
+
+// Output channel c is source channel `source`, times `scale`, plus `offset`, in unfused float32.
+typedef struct {
+    ptrdiff_t source;
+    float scale, offset;
+} pyacl_channel_rule;
+
+// Where results go. With `rules` (one per channel of `images`) they are converted; without, they are copied.
+typedef struct {
+    pyacl_images images;
+    const pyacl_channel_rule *rules;
+} pyacl_output;
+
+typedef enum {
+    PYACL_NEAREST,
+    PYACL_LINEAR,
+    PYACL_CUBIC,
+    PYACL_CATMULL_ROM,
+    PYACL_AREA, // resize only
+} pyacl_interpolation;
+
+bool pyacl_convert(const pyacl_source *source, const pyacl_output *output);

@@ -1,0 +1,26 @@
+// Kernels that scale numbers and change their type.
+#pragma once
+
+#include "base/isa.h"
+#include "base/numbers.h"
+
+// Rows of dst = src * scale + offset, in unfused float32. The output's items are contiguous.
+typedef struct {
+    const uint8_t *src;
+    uint8_t *dst;
+    ptrdiff_t width, height, src_row_stride, dst_row_stride;
+    ptrdiff_t src_step; // the item's size; for uint8 anything from 1 to 4
+    pyacl_type src_type, dst_type;
+    float scale, offset;
+    bool swapped;
+    bool padded; // a vector beyond the last item may be read
+} Conversion;
+
+typedef struct {
+    void (*convert)(const Conversion *conversion);
+} ConvertKernels;
+
+extern ConvertKernels convert_kernels[MAX_ISAS];
+
+// Any conversion, with any source step and byte order.
+void convert_scalar(const Conversion *conversion);

@@ -1,0 +1,13 @@
+cdef extern from "api/runtime.h" nogil:
+    void pyacl_init()
+    const char *pyacl_isa_name(int index)
+    int pyacl_get_isa()
+    void pyacl_set_isa(int index)
+    int pyacl_get_threads()
+    void pyacl_set_threads(int count)
+    void pyacl_set_serial(bint serial)
+    uint64_t pyacl_enter_float_mode()
+    void pyacl_restore_float_mode(uint64_t previous)
+    void pyacl_watch_routes(const char *forced, const char *avoided)
+    void pyacl_stop_watching_routes()
+    const char *pyacl_route_taken(int index)
