@@ -2,40 +2,30 @@
 #include "api/runtime.h"
 #include "base/base.h"
 
-#ifdef ARCH_X86
+#include <stdlib.h>
 
-#ifdef _MSC_VER
-#include <intrin.h>
-#else
-#include <cpuid.h>
-#endif
-#ifdef __APPLE__
-#include <sys/sysctl.h>
-#endif
-
-typedef struct {
-    unsigned eax, ebx, ecx, edx;
-} Registers;
-
-static Registers raw_cpuid(unsigned leaf) {
-    Registers r;
-#ifdef _MSC_VER
-    __cpuidex((int *)&r, (int)leaf, 0);
-#else
-    __cpuid_count(leaf, 0, r.eax, r.ebx, r.ecx, r.edx);
-#endif
-    return r;
+bool darwin_keeps_mask_registers(const char *release) {
+    char *rest;
+    const long major = strtol(release, &rest, 10);
+    const long minor = *rest == '.' ? strtol(rest + 1, NULL, 10) : 0;
+    return major > 21 || (major == 21 && minor >= 3);
 }
 
-// A leaf beyond the highest returns another leaf's data, not zeros.
-static Registers cpuid(unsigned leaf) { return leaf <= raw_cpuid(0).eax ? raw_cpuid(leaf) : (Registers){0}; }
+#ifdef ARCH_X86
+
+#include "base/cpuid.h"
+
+#ifdef __APPLE__
+#include <sys/sysctl.h>
+#include <sys/utsname.h>
+#endif
 
 static bool has_all(unsigned bits, unsigned wanted) { return (bits & wanted) == wanted; }
 
 // The register states that the OS saves. XGETBV faults unless OSXSAVE is set.
 static unsigned saved_states(void) {
     const unsigned osxsave = 1u << 27;
-    if (!has_all(cpuid(1).ecx, osxsave))
+    if (!has_all(cpuid(1, 0).ecx, osxsave))
         return 0;
 #if defined(_MSC_VER) && !defined(__clang__)
     return (unsigned)_xgetbv(0);
@@ -51,7 +41,10 @@ static bool os_saves_zmm(void) {
     // macOS turns the state on at a thread's first use, so XCR0 does not show it.
     int enabled = 0;
     size_t size = sizeof enabled;
-    return sysctlbyname("hw.optional.avx512f", &enabled, &size, NULL, 0) == 0 && enabled;
+    struct utsname system = {0};
+    sysctlbyname("hw.optional.avx512f", &enabled, &size, NULL, 0);
+    uname(&system);
+    return enabled && darwin_keeps_mask_registers(system.release);
 #else
     const unsigned opmask_and_zmm = 0xE0;
     return has_all(saved_states(), opmask_and_zmm);
@@ -60,15 +53,15 @@ static bool os_saves_zmm(void) {
 
 bool cpu_has_sse41(void) {
     const unsigned sse3 = 1u << 0, ssse3 = 1u << 9, sse41 = 1u << 19;
-    return has_all(cpuid(1).ecx, sse3 | ssse3 | sse41);
+    return has_all(cpuid(1, 0).ecx, sse3 | ssse3 | sse41);
 }
 
 // Includes what compilers take for granted beside AVX2.
 bool cpu_has_avx2(void) {
     const unsigned fma = 1u << 12, sse42 = 1u << 20, popcnt = 1u << 23, avx = 1u << 28, f16c = 1u << 29;
     const unsigned bmi1 = 1u << 3, avx2 = 1u << 5, bmi2 = 1u << 8, xmm_and_ymm = 0x6;
-    return cpu_has_sse41() && has_all(cpuid(1).ecx, fma | sse42 | popcnt | avx | f16c) &&
-           has_all(saved_states(), xmm_and_ymm) && has_all(cpuid(7).ebx, bmi1 | avx2 | bmi2);
+    return cpu_has_sse41() && has_all(cpuid(1, 0).ecx, fma | sse42 | popcnt | avx | f16c) &&
+           has_all(saved_states(), xmm_and_ymm) && has_all(cpuid(7, 0).ebx, bmi1 | avx2 | bmi2);
 }
 
 bool cpu_has_avx512(void) {
@@ -76,7 +69,7 @@ bool cpu_has_avx512(void) {
     return cpu_has_avx2();
 #endif
     const unsigned f = 1u << 16, dq = 1u << 17, cd = 1u << 28, bw = 1u << 30, vl = 1u << 31, vbmi = 1u << 1;
-    Registers features = cpuid(7);
+    Registers features = cpuid(7, 0);
     return cpu_has_avx2() && os_saves_zmm() && has_all(features.ebx, f | dq | cd | bw | vl) &&
            has_all(features.ecx, vbmi);
 }
