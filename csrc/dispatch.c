@@ -3,6 +3,7 @@
 #include "base/cpu.h"
 #include "base/isa.h"
 #include "base/pool.h"
+#include "base/tuner.h"
 
 // CMakeLists.txt writes both lists: FOR_EACH_FAMILY, and an ISA(name) for each set that it compiles, narrowest first.
 #include "kernel_families.h"
@@ -41,4 +42,5 @@ void pyacl_init(void) {
             compiled_sets[narrower].install(isa);
     }
     pool_init();
+    tuner_init();
 }

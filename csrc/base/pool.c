@@ -87,9 +87,12 @@ static bool run_tasks(int self, void *scratch) {
     if (self >= threads)
         return false;
     for (int i = 0; i < threads; i++) {
-        for (int task; (task = claim_task(&pool.queues[(self + i) % threads], i == 0)) >= 0;) {
+        Queue *queue = &pool.queues[(self + i) % threads];
+        const bool owner = i == 0;
+        for (int task = claim_task(queue, owner); task >= 0; task = claim_task(queue, owner)) {
             pool.work(pool.job, first_item(task), first_item(task + 1), scratch);
-            if (atomic_fetch_sub(&pool.unfinished, 1) == 1)
+            const bool was_last = atomic_fetch_sub(&pool.unfinished, 1) == 1;
+            if (was_last)
                 increment(&pool.jobs_finished);
         }
     }
@@ -129,7 +132,10 @@ static void run_on_pool(RangeWork *work, const void *job, ptrdiff_t count, int t
     threads = (int)min_of(threads, pool.workers + 1);
     const int tasks = (int)min_of(count, threads * TASKS_PER_THREAD);
     const uint32_t finished = atomic_load(&pool.jobs_finished.value);
-    pool.work = work, pool.job = job, pool.count = count, pool.tasks = tasks;
+    pool.work = work;
+    pool.job = job;
+    pool.count = count;
+    pool.tasks = tasks;
     atomic_store(&pool.unfinished, tasks);
     atomic_store(&pool.threads, threads);
     for (int i = 0; i < threads; i++)
@@ -139,26 +145,42 @@ static void run_on_pool(RangeWork *work, const void *job, ptrdiff_t count, int t
     await_change(&pool.jobs_finished, finished, 4 * SPIN_MICROSECONDS);
 }
 
-bool parallel_for(RangeWork *work, const void *job, ptrdiff_t count, double nanoseconds) {
+static void *borrow_scratch(void) {
     void *block = NULL;
     for (int i = 0; i < SPARE_SCRATCHES && !block; i++)
         block = atomic_exchange(&spare_scratch[i], NULL);
-    if (!block && !(block = allocate_scratch()))
+    return block ? block : allocate_scratch();
+}
+
+static void return_scratch(void *block) {
+    for (int i = 0; i < SPARE_SCRATCHES && block; i++)
+        block = atomic_exchange(&spare_scratch[i], block);
+    free(block);
+}
+
+int threads_for(double nanoseconds) {
+    const double worth = nanoseconds / NANOSECONDS_PER_THREAD;
+    if (worth < 2 || stays_serial)
+        return 1;
+    const int allowed = (int)clamp(pyacl_get_threads(), 1, MAX_THREADS);
+    return worth < allowed ? (int)worth : allowed;
+}
+
+bool parallel_for(RangeWork *work, const void *job, ptrdiff_t count, double nanoseconds) {
+    void *block = borrow_scratch();
+    if (!block)
         return false;
-    int threads = (int)min_of(min_of(pyacl_get_threads(), MAX_THREADS), count);
-    if (nanoseconds < (double)threads * NANOSECONDS_PER_THREAD)
-        threads = (int)(nanoseconds / NANOSECONDS_PER_THREAD);
+    const int threads = (int)min_of(threads_for(nanoseconds), count);
     const uint64_t float_mode = pyacl_enter_float_mode();
-    if (threads > 1 && !stays_serial && !atomic_exchange(&pool.busy, true)) {
+    const bool has_pool = threads > 1 && !atomic_exchange(&pool.busy, true);
+    if (has_pool) {
         run_on_pool(work, job, count, threads, line_aligned(block));
         atomic_store(&pool.busy, false);
     } else {
         work(job, 0, count, line_aligned(block));
     }
     pyacl_restore_float_mode(float_mode);
-    for (int i = 0; i < SPARE_SCRATCHES && block; i++)
-        block = atomic_exchange(&spare_scratch[i], block);
-    free(block);
+    return_scratch(block);
     return true;
 }
 

@@ -10,6 +10,9 @@ typedef void RangeWork(const void *job, ptrdiff_t begin, ptrdiff_t end, void *sc
 
 void pool_init(void);
 
+// The threads that parallel_for, called from this thread, would use for a job of about `nanoseconds`.
+int threads_for(double nanoseconds);
+
 // Runs `work` over [0, count) in the default floating-point mode, on as many threads as the rough estimate
 // `nanoseconds` of the whole job is worth. Returns false, having done nothing, if memory runs out.
 bool parallel_for(RangeWork *work, const void *job, ptrdiff_t count, double nanoseconds);
