@@ -75,7 +75,7 @@ _IMPORTING_PROCESS = _os.getpid()
 if hasattr(_os, "register_at_fork"):
     _os.register_at_fork(after_in_child=_core._forget_default_threads)
 
-_threadpoolctl.install()
+_threadpoolctl.register()
 
 if _isa := _os.environ.get("PYACL_ISA"):
     if _isa not in available_isas():

@@ -52,7 +52,7 @@ def test_importing_loads_little_beyond_numpy():
     """
     loaded = set(printed_by(script))
     assert "pyacl._core" in loaded
-    assert not loaded & {"pyacl.acl", "pyacl.dask", "pyacl.opencl", "dask", "pyopencl", "threadpoolctl"}
+    assert not loaded & {"pyacl.acl", "pyacl.dask", "pyacl.opencl", "dask", "pyopencl", "torch", "PIL"}
 
 
 def test_numpy_is_the_only_requirement(distribution):

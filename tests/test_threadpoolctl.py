@@ -7,7 +7,7 @@ from support.processes import posix_only, printed_by
 
 import pyacl
 
-threadpoolctl = pytest.importorskip("threadpoolctl", minversion="3.2")
+threadpoolctl = pytest.importorskip("threadpoolctl", minversion="3.3")
 
 
 def test_info_lists_pyacl_once():
@@ -38,37 +38,46 @@ def test_either_import_order(imports):
     assert printed_by(script, PYACL_NUM_THREADS="7") == ["2", "7"]
 
 
-def test_looking_for_threadpoolctl_does_not_import_it():
+def test_the_import_system_is_left_alone():
     script = """
-        import importlib.util, sys, pyacl
-        print(importlib.util.find_spec("threadpoolctl").name, "threadpoolctl" in sys.modules)
-        import threadpoolctl
-        print(len(threadpoolctl.ThreadpoolController().select(user_api="pyacl")))
+        import sys
+
+        class OldFinder:
+            def find_module(self, name, path=None):
+                return None
+
+        sys.meta_path.insert(0, OldFinder())
+        finders = list(sys.meta_path)
+        import pyacl, threadpoolctl
+        print(sys.meta_path == finders, len(threadpoolctl.ThreadpoolController().select(user_api="pyacl")))
     """
-    assert printed_by(script) == ["threadpoolctl", "False", "1"]
+    assert printed_by(script) == ["True", "1"]
 
 
-def test_a_missing_threadpoolctl_is_an_ordinary_import_error():
+def test_pyacl_imports_without_it():
+    assert printed_by("import sys; sys.modules['threadpoolctl'] = None; import pyacl; print('fine')") == ["fine"]
+
+
+@pytest.mark.parametrize(
+    ("version", "registered"), [("2.2.0", False), ("3.2.0", False), ("3.3.0", True), ("3.10.0.dev0", True)]
+)
+def test_only_versions_that_tell_libraries_apart_get_a_controller(tmp_path, version, registered):
+    source = f"__version__ = {version!r}; LibController = object; controllers = []; register = controllers.append"
+    (tmp_path / "threadpoolctl.py").write_text(source)
     script = """
-        import sys, pyacl
-        sys.path.clear()
-        try:
-            import threadpoolctl
-        except ModuleNotFoundError as error:
-            print(error.name)
-    """
-    assert printed_by(script) == ["threadpoolctl"]
-
-
-def test_a_version_without_registration_still_imports(tmp_path):
-    (tmp_path / "threadpoolctl.py").write_text("__version__ = '3.1.0'")
-    script = """
-        import sys, pyacl
+        import sys
         sys.path.insert(0, sys.argv[1])
-        import threadpoolctl
-        print(threadpoolctl.__version__)
+        import pyacl, threadpoolctl
+        print(bool(threadpoolctl.controllers))
     """
-    assert printed_by(script, tmp_path) == ["3.1.0"]
+    assert printed_by(script, tmp_path) == [str(registered)]
+
+
+@pytest.mark.slow
+def test_another_module_named_core_is_not_taken_for_pyacl():
+    pytest.importorskip("scipy.optimize")
+    with threadpoolctl.threadpool_limits(2):
+        assert len(threadpoolctl.ThreadpoolController().select(user_api="pyacl")) == 1
 
 
 @posix_only
