@@ -1,5 +1,5 @@
 from collections.abc import Callable, Sequence
-from typing import Any, Literal, SupportsIndex, TypeAlias, final
+from typing import Any, Final, Literal, SupportsIndex, TypeAlias, final
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
@@ -132,8 +132,8 @@ def _forget_default_threads() -> None: ...
 def _as_movable(a: object, name: str) -> NDArray[Any]: ...
 def _as_real_array(value: object, name: str) -> NDArray[Any]: ...
 def _as_finite_numbers(value: object, name: str, count: int, expected: str) -> list[float]: ...
-def _as_matrices(matrix: object, affine: bool, invert: object) -> NDArray[np.float64]: ...
-def _acl_planes(src: object) -> NDArray[np.uint8]: ...
+def _as_matrices(matrix: object, inverse: object) -> NDArray[np.float64]: ...
+def _acl_planes(src: object, policy: str) -> NDArray[np.uint8]: ...
 def _acl_sample(
     planes: NDArray[np.uint8],
     first: NDArray[Any],
@@ -144,35 +144,66 @@ def _acl_sample(
     value: int,
     out: _Out | None,
 ) -> _Out: ...
-def _stand_in(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]: ...
 def _as_array(value: object, name: str) -> NDArray[Any]: ...
-def _as_writable(out: object) -> NDArray[Any]: ...
+def _refuse_masks(value: object, name: str) -> None: ...
+def _pillow_modes(value: object) -> tuple[str, ...]: ...
 def _strides_overlap(shape: tuple[int, ...], strides: tuple[int, ...], dtype: DTypeLike) -> bool: ...
 def _as_permutation(axes: object, rank: int) -> tuple[int, ...]: ...
-def _check_sampling(
-    function: str,
-    src: object,
-    arguments: tuple[object, ...],
-    shape: object,
-    interpolation: object,
-    border: object,
-    fill: object,
-    layout: object,
-    to: object,
-    out: NDArray[Any] | None,
-) -> dict[str, Any]: ...
 def _serially(function: Callable[..., _Out], arguments: tuple[object, ...]) -> _Out: ...
-def _warp_window(
-    window: NDArray[Any],
-    window_corner: tuple[int, int],
-    to_source: NDArray[np.float64],
-    interpolation: str,
-    border: tuple[str, str],
-    fill: NDArray[Any],
-    layout: str,
-    out: NDArray[Any],
-    out_corner: tuple[int, int],
-) -> None: ...
+
+# ---- The checked description of a call, for pyacl.opencl and pyacl.dask
+
+@final
+class _StandIn:
+    def __init__(self, shape: Sequence[float], dtype: DTypeLike, modes: tuple[str, ...] = ()) -> None: ...
+
+@final
+class _Source:
+    array: Final[NDArray[Any]]
+    layout: Final[str]
+
+@final
+class _Transform:
+    matrices: Final[NDArray[np.float64]]  # (N, 3, 3), output to source; None for maps
+    map_x: Final[NDArray[Any] | None]
+    map_y: Final[NDArray[Any] | None]
+    fixed_point: Final[bool]
+    relative: Final[bool]
+    def move_origins(self, *, source: tuple[int, int], output: tuple[int, int]) -> None: ...
+
+@final
+class _Result:
+    array: Final[NDArray[Any] | None]  # a view of `out`
+    shape: Final[tuple[int, ...]]
+    dtype: Final[np.dtype[Any]]
+    layout: Final[str]
+    rules: Final[bytes | None]  # of `to`
+    def finish(self) -> Any: ...
+
+@final
+class _Sampling:
+    source: Final[_Source]
+    transform: Final[_Transform]
+    result: Final[_Result]
+    interpolation: Final[str]
+    border: Final[tuple[str, str]]  # y, x
+    fill: Final[NDArray[Any]]
+    def run(self) -> Any: ...
+
+def _read_maps(map_x: object, map_y: object, relative: object) -> _Transform: ...
+def _read_affine(matrix: object, inverse: object) -> _Transform: ...
+def _read_perspective(matrix: object, inverse: object) -> _Transform: ...
+def _check_sampling(
+    src: object,
+    transform: _Transform,
+    shape: object = None,
+    interpolation: object = "linear",
+    border: object = "constant",
+    fill: object = 0,
+    layout: object = None,
+    to: object = None,
+    out: object = None,
+) -> _Sampling: ...
 
 @final
 class _Footprint:

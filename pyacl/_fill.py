@@ -1,5 +1,6 @@
 """The rules for `fill`."""
 
+import math
 import numbers
 from typing import Any
 
@@ -23,8 +24,19 @@ def fill_pixel(fill: Any, dtype: np.dtype[Any], channels: int) -> np.ndarray[Any
         values = [int(value) for value in values]
     pixel = np.zeros(channels, dtype)
     try:
-        with np.errstate(over="ignore"):
+        with np.errstate(over="ignore", invalid="ignore"):
             pixel[:] = values
-    except OverflowError:
-        raise ValueError(f"fill is {fill!r}, but must be within the range of {dtype}") from None
+            fits = all(map(_survived, values, pixel.tolist()))
+    except (OverflowError, ValueError):
+        fits = False
+    if not fits:
+        raise ValueError(f"fill is {fill!r}, but must be within the range of {dtype}")
     return pixel
+
+
+def _survived(given: Any, stored: Any) -> bool:
+    """Whether a number was at most rounded: a finite part stays finite, and an integer type holds it exactly."""
+    if isinstance(stored, int):
+        return bool(given == stored)
+    parts = (given.real, stored.real), (given.imag, stored.imag)
+    return all(abs(after) < math.inf for before, after in parts if abs(before) < math.inf)

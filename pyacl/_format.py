@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import numbers
 import operator
 from dataclasses import dataclass
@@ -128,23 +129,35 @@ class TensorFormat:
         return rules.tobytes()
 
 
-def _read_dtype(dtype: Any) -> np.dtype[Any]:
+def known_dtype(dtype: Any) -> np.dtype[Any] | None:
+    """Return None for what names no dtype. NumPy takes None for float64, and its parser raises all of these."""
     try:
-        name = None if dtype is None else str(np.dtype(dtype))
-    except TypeError:
-        name = None
+        return None if dtype is None else np.dtype(dtype)
+    except (TypeError, ValueError, SyntaxError, OverflowError, LookupError):
+        return None
+
+
+def _read_dtype(dtype: Any) -> np.dtype[Any]:
+    name = str(known_dtype(dtype))
     if name not in _DTYPES:
         raise ValueError(f"dtype is {dtype!r}, but must be one of {', '.join(map(repr, _DTYPES))}")
     return np.dtype(name)
 
 
 def _read_numbers(value: Any, name: str) -> float | tuple[float, ...]:
-    array = np.asanyarray(float(value) if isinstance(value, numbers.Real) else value)
-    if array.dtype.kind not in "iuf" or hasattr(array, "mask"):
+    parts = value if isinstance(value, (list, tuple)) else [value]
+    if any(isinstance(getattr(part, "mask", None), (np.ndarray, np.generic)) for part in parts):
         raise TypeError(f"{name} is {value!r}, but must hold real numbers, and no mask")
-    if array.ndim > 1 or array.size == 0 or not np.isfinite(array).all():
-        raise ValueError(f"{name} is {value!r}, but must be one finite number, or one per output channel")
+    not_finite = f"{name} is {value!r}, but must be one finite number, or one per output channel"
+    try:
+        array = np.asarray(float(value) if isinstance(value, numbers.Real) else value)
+    except (OverflowError, ValueError):  # beyond float64, or ragged
+        raise ValueError(not_finite) from None
+    if array.dtype.kind not in "iuf":
+        raise TypeError(f"{name} is {value!r}, but must hold real numbers")
     values = tuple(map(float, array.flat))
+    if array.ndim > 1 or not values or not all(map(math.isfinite, values)):
+        raise ValueError(not_finite)
     return values if len(values) > 1 else values[0]
 
 

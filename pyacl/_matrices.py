@@ -81,7 +81,7 @@ def transform_points(points: ArrayLike, matrix: ArrayLike, *, inverse: bool = Fa
     array([[1., 0.]])
     """
     given = _read_rows(points, "points", 2, "(x, y)")
-    x, y, _ = _project(given[..., :1], given[..., 1:], _as_matrices(matrix, False, inverse), "points")
+    x, y, _ = _project(given[..., :1], given[..., 1:], _as_matrices(matrix, inverse), "points")
     return np.ascontiguousarray(np.concatenate([x, y], axis=-1))
 
 
@@ -109,7 +109,7 @@ def transform_boxes(boxes: ArrayLike, matrix: ArrayLike, *, inverse: bool = Fals
     """
     centred = _read_rows(boxes, "boxes", 4, "(x0, y0, x1, y1)") - 0.5
     corners_x, corners_y = centred[..., [0, 2, 0, 2]], centred[..., [1, 1, 3, 3]]
-    x, y, depth = _project(corners_x, corners_y, _as_matrices(matrix, False, inverse), "boxes")
+    x, y, depth = _project(corners_x, corners_y, _as_matrices(matrix, inverse), "boxes")
     around = np.ascontiguousarray(np.stack([x.min(-1), y.min(-1), x.max(-1), y.max(-1)], axis=-1) + 0.5)
     around[(depth.min(-1) <= 0) & (depth.max(-1) >= 0)] = -np.inf, -np.inf, np.inf, np.inf
     return around

@@ -1,6 +1,8 @@
-"""Arm Compute Library's remap, affine warp and permute, with its conventions and bit for bit with its arithmetic.
+"""Arm Compute Library's remap, affine warp and permute, with its conventions and its float32 arithmetic.
 
-These are for porting code from ACL, or checking a device against it. Their rules differ from the main API's.
+These are for porting code from ACL, or checking a device against it. Their rules differ from the main API's. They give
+the bits of a build that fuses no multiplication with an addition. Compilers for Arm and GPUs usually do fuse, and their
+bilinear results can then differ by one level.
 
 Examples
 --------
@@ -64,7 +66,7 @@ def remap(
     >>> acl.remap(np.array([[10, 20]], np.uint8), [[0.59]], [[0]], "bilinear")
     array([[15]], dtype=uint8)
     """
-    planes = _core._acl_planes(src)
+    planes = _core._acl_planes(src, policy)
     x, y = _as_float32(map_x, "map_x"), _as_float32(map_y, "map_y")
     if x.shape != y.shape or x.ndim < 2 or x.shape[:-2] not in ((), planes.shape[:-2]):
         raise ValueError(
@@ -115,7 +117,7 @@ def warp_affine(
     >>> acl.warp_affine(np.array([[1, 2, 3]], np.uint8), (1, 0, 0, 1, 1, 0), "nearest_neighbor", "replicate")
     array([[2, 3, 3]], dtype=uint8)
     """
-    planes = _core._acl_planes(src)
+    planes = _core._acl_planes(src, policy)
     numbers = _as_float32(matrix, "matrix")
     if numbers.shape not in ((6,), (9,)) or not np.isfinite(numbers[:6]).all():
         raise ValueError(f"matrix is {matrix!r}, but must be a flat sequence of 6 or 9 numbers, finite in float32")

@@ -1,5 +1,7 @@
 """What every function takes as its input and as `out`."""
 
+from collections import deque
+
 import numpy as np
 import pytest
 from numpy.lib.stride_tricks import as_strided
@@ -51,6 +53,60 @@ def test_memory_maps(call, tmp_path):
 def test_a_masked_array_is_refused(call):
     assert_refused(TypeError, "masked", call, np.ma.array(IMAGE))
     assert_refused(TypeError, "out masked", call, IMAGE, out=np.ma.array(np.zeros_like(call(IMAGE))))
+
+
+def test_masks_in_sequences_are_refused(call):
+    rows = list(np.ma.masked_greater(IMAGE, 200))
+    for src in (rows, tuple(rows), deque(rows), [list(row) for row in rows], [*IMAGE[1:], rows[0]]):
+        assert_refused(TypeError, "masked", call, src)
+    assert_same(call(deque(IMAGE)), call(IMAGE))
+
+
+def test_any_mask_that_hides_something_is_refused(call):
+    class Table:
+        def __init__(self, mask):
+            self.mask = mask
+
+        def __array__(self, dtype=None, copy=None):
+            return IMAGE
+
+    class Variable:
+        def __array__(self, dtype=None, copy=None):
+            return np.ma.masked_greater(IMAGE, 200)
+
+    subclass = IMAGE.view(Subclass)
+    subclass.mask = IMAGE > 200
+    for src in (Table(IMAGE > 200), Table(np.True_), subclass, Variable()):
+        assert_refused(TypeError, "masked", call, src)
+    for mask in (None, IMAGE > 255, np.False_, print):  # a pandas frame has a method of that name
+        assert_same(call(Table(mask)), call(IMAGE))
+
+
+@pytest.mark.slow
+def test_astropy_masks_are_refused(call):
+    masked = pytest.importorskip("astropy.utils.masked").Masked(IMAGE, IMAGE > 200)
+    for src in (masked, list(masked), pytest.importorskip("astropy.nddata").NDDataArray(IMAGE, mask=IMAGE > 200)):
+        assert_refused(TypeError, "masked", call, src)
+
+
+def test_a_list_that_holds_itself(call):
+    endless = []
+    endless.append(endless)
+    assert_refused(ValueError, "dimension", call, endless)
+
+
+@pytest.mark.slow
+def test_autograd_sees_a_write(call):
+    torch = pytest.importorskip("torch")
+    out = torch.tensor(call(IMAGE))
+    loss = (torch.ones(out.shape, requires_grad=True) * out).sum()  # saves `out` for the backward pass
+    assert_refused((TypeError, ValueError), "", call, None, out=out)
+    loss.backward(retain_graph=True)
+    call(IMAGE[::-1], out=out[...])
+    assert_refused(RuntimeError, "inplace", loss.backward)
+    with torch.inference_mode():
+        unversioned = torch.zeros_like(out)
+        assert_same(call(IMAGE, out=unversioned).numpy(), call(IMAGE))
 
 
 def test_an_error_from_asarray_passes_through(call):

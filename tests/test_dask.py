@@ -2,6 +2,7 @@
 
 import doctest
 import itertools
+import tracemalloc
 from pathlib import Path
 
 import numpy as np
@@ -139,6 +140,78 @@ class TestBytes:
         assert_same(lazy.warp_affine(noise(SIZE), TURN, chunks=16).compute(), pyacl.warp_affine(noise(SIZE), TURN))
 
 
+@pytest.mark.parametrize(
+    ("call", "in_memory"),
+    [
+        (lazy.transpose, pyacl.transpose),
+        (lambda src: lazy.warp_affine(src, TURN), lambda src: pyacl.warp_affine(src, TURN)),
+    ],
+    ids=["transpose", "warp_affine"],
+)
+class TestSources:
+    @pytest.mark.parametrize("view", [lambda a: a, np.asarray, lambda a: a[::-1, 5:], memoryview])
+    def test_a_memory_map_stays_on_disk(self, call, in_memory, view, tmp_path):
+        mapped = np.memmap(tmp_path / "image", "u1", "w+", shape=(2000, 2000))
+        before = call(view(mapped))
+        tracemalloc.start()
+        result = call(view(mapped))
+        _, peak = tracemalloc.get_traced_memory()
+        tracemalloc.stop()
+        assert peak < mapped.nbytes / 10
+        mapped[...] = noise(mapped.shape)  # only what has not been read yet can see this
+        assert_same(result.compute(), in_memory(view(mapped)))
+        assert result.name != before.name
+
+    @pytest.mark.slow
+    def test_a_torch_tensor(self, call, in_memory):
+        tensor = pytest.importorskip("torch").from_numpy(noise((*SIZE, 3)))
+        assert_same(call(tensor).compute(), in_memory(tensor))
+
+    def test_a_pillow_image_or_a_list(self, call, in_memory):
+        for src in (noise(SIZE, "f8").tolist(), pytest.importorskip("PIL.Image").fromarray(noise(SIZE))):
+            assert_same(call(src).compute(), in_memory(src))
+
+    def test_a_store_is_read_only_when_computed(self, call, in_memory):
+        class Store:
+            shape, dtype, ndim, pixels_read = SIZE, np.dtype("u1"), 2, 0
+
+            def __getitem__(self, index):
+                Store.pixels_read += noise(SIZE)[index].size
+                return noise(SIZE)[index]
+
+        result = call(Store())
+        assert Store.pixels_read == 0
+        assert_same(result.compute(), in_memory(noise(SIZE)))
+
+    def test_masks_are_refused(self, call, in_memory):
+        masked = np.ma.masked_less(noise(SIZE), 99)
+        for src in (masked, list(masked), da.from_array(masked), list(da.from_array(masked))):
+            assert_refused(TypeError, "mask", call, src)
+
+
+@pytest.mark.slow
+def test_expression_mode(tmp_path):
+    script = """
+        import sys, numpy as np, dask.array as da, pyacl, pyacl.dask as lazy
+        image = np.memmap(sys.argv[1], "u1", "w+", shape=(60, 80, 3))
+        image[...] = np.random.default_rng(0).integers(0, 256, image.shape)
+        chunked = da.from_array(np.array(image), (25, 30, 2))
+        turns = np.array([pyacl.rotation_matrix((40, 30), angle) for angle in (10, 70, 200)])
+        for source in (chunked, ~~chunked, da.from_array(np.array(image), (1, 80, 3)), chunked.persist(), image):
+            for matrix, options in [(turns[0], {}), (turns, {"chunks": 2 * (20,)}), (turns[1], {"shape": (0, 5)})]:
+                result, expected = lazy.warp_affine(source, matrix, **options), pyacl.warp_affine(
+                    image, matrix, shape=options.get("shape")
+                )
+                assert isinstance(result, da.Array) and hasattr(result, "expr")
+                assert np.array_equal(result.compute(), expected)
+                assert np.array_equal((~result[1:, 2:]).persist().compute(), ~expected[1:, 2:])
+                assert np.array_equal(lazy.transpose(result).compute(), expected.T)
+        twice = lazy.warp_affine(lazy.warp_affine(chunked, turns[0]), turns[0], fill=9)
+        print(np.array_equal(twice.compute(), pyacl.warp_affine(pyacl.warp_affine(image, turns[0]), turns[0], fill=9)))
+    """
+    assert printed_by(script, tmp_path / "image", DASK_ARRAY__QUERY_PLANNING="True") == ["True"]
+
+
 class TestGraph:
     @pytest.mark.parametrize("border", BORDERS[:2])
     @pytest.mark.parametrize("interpolation", INTERPOLATIONS)
@@ -190,6 +263,25 @@ class TestGraph:
         source = da.zeros((10**5, 10**5), dtype="u1", chunks=4096)
         with dask.config.set({"array.chunk-size": "128MiB"}):
             assert lazy.warp_affine(source, np.diag([0.01, 0.01, 1]), shape=(1000, 1000)).chunksize == (64, 64)
+
+    @pytest.mark.parametrize("strips", [(1, 1000), (1000, 1), (16, 1000), (3, 250)])
+    @pytest.mark.parametrize("angle", [3, 30, 90])
+    def test_turned_strips_become_squares(self, strips, angle):
+        source = da.zeros((1000, 1000), dtype="u1", chunks=strips)
+        result = lazy.warp_affine(source, pyacl.rotation_matrix((500, 500), angle))
+        assert result.chunksize == (max(strips),) * 2
+        assert sum(map(len, chunks_read(result).values())) <= 4 * source.npartitions
+
+    def test_strips_that_stay_level_are_kept(self):
+        source = da.zeros((100, 1000), dtype="u1", chunks=(2, 1000))
+        for matrix in (IDENTITY, [[1, 0.5, 7], [0, -1, 99.5]], pyacl.rotation_matrix((0, 0), 0.1)):
+            assert lazy.warp_affine(source, matrix).chunks == source.chunks
+
+    def test_the_strips_under_a_square_fit_in_memory(self):
+        source = da.zeros((4000, 4000), dtype="u1", chunks=(8, 4000))
+        with dask.config.set({"array.chunk-size": "4MiB"}):
+            result = lazy.warp_affine(source, pyacl.rotation_matrix((2000, 2000), 45))
+        assert 2**20 < max(map(len, chunks_read(result).values())) * 8 * 4000 <= 2**22
 
     def test_names_follow_the_arguments(self):
         source = da.from_array(noise(SIZE), 20)

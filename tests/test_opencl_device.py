@@ -2,6 +2,7 @@
 
 import doctest
 import inspect
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -10,7 +11,7 @@ from support.arrays import byte_swapped, laid_out, noise, views
 from support.checks import assert_refused, assert_same
 from support.geometry import scattered_maps, turn
 from support.opencl import cl, cl_array, opencl, queue, to_device
-from support.processes import posix_only, printed_by, python
+from support.processes import HANG_SECONDS, posix_only, printed_by, python
 
 import pyacl
 
@@ -46,8 +47,23 @@ class TestHostArrays:
 
     def test_a_torch_tensor_as_out(self):
         out = pytest.importorskip("torch").from_numpy(IMAGE * 0)
+        version = out._version
         assert warped(out=out) is out
         assert_same(out.numpy(), warped())
+        assert out._version > version
+
+    def test_out_in_the_other_byte_order(self):
+        image = noise(SIZE, "f4")
+        for out in (byte_swapped(image), laid_out(byte_swapped(image), steps=(2, -1))):
+            assert warped(image, out=out) is out
+            assert_same(out.astype("f4"), warped(image))
+
+    def test_pillow_modes(self):
+        image = pytest.importorskip("PIL.Image").fromarray(IMAGE)
+        assert_refused(ValueError, "'P' convert", warped, image.convert("P"))
+        with pytest.warns(UserWarning, match="'YCbCr'") as caught:
+            warped(image.convert("YCbCr"), to=pyacl.TensorFormat())
+        assert caught[0].filename == __file__
 
     def test_empty_results(self):
         for image in (IMAGE, to_device(IMAGE)):
@@ -122,6 +138,58 @@ class TestDeviceArrays:
         assert result.get().tolist() == [[[7, 8, 9]]]
 
 
+class TestQueues:
+    def test_no_upload_waits_for_the_queue(self):
+        matrices, maps = np.array([TURN, np.eye(3)]), scattered_maps(SIZE, SIZE)
+        calls = (lambda src: opencl.warp_affine(src, matrices), lambda src: opencl.remap(src, *maps))
+        expected, image, gate = [call(IMAGE) for call in calls], to_device(IMAGE), cl.UserEvent(queue.context)
+        cl.enqueue_barrier(queue, wait_for=[gate])
+        with ThreadPoolExecutor(1) as thread:
+            try:
+                results = list(thread.map(lambda call: call(image), calls, timeout=HANG_SECONDS))
+            finally:
+                gate.set_status(cl.command_execution_status.COMPLETE)
+        for result, wanted in zip(results, expected, strict=True):
+            assert_same(result.get(), wanted)
+
+    def test_each_is_flushed_before_another_may_wait_for_it(self, monkeypatch):
+        other, flushed, flush = cl.CommandQueue(queue.context), [], cl.CommandQueue.flush
+        image, later = to_device(IMAGE * 0), to_device(IMAGE)
+        image.add_event(cl.enqueue_copy(queue, image.data, later.data))
+        monkeypatch.setattr(cl.CommandQueue, "flush", lambda self: flushed.append(self) or flush(self))
+        result = warped(image, queue=other)
+        assert flushed == [queue, other]
+        assert_same(result.get(), warped())
+
+
+@pytest.mark.parametrize("limit", [100, 1])
+def test_groups_fit_the_kernels_own_limit(monkeypatch, limit):
+    expected, groups, enqueue = warped(), [], cl.enqueue_nd_range_kernel
+
+    def recording(queue, kernel, size, group, **options):
+        groups.append(group)
+        return enqueue(queue, kernel, size, group, **options)
+
+    monkeypatch.setattr(cl.Kernel, "get_work_group_info", lambda *_: limit)
+    monkeypatch.setattr(cl, "enqueue_nd_range_kernel", recording)
+    assert_same(warped(), expected)
+    assert limit // 2 < np.prod(groups) <= limit
+
+
+def test_a_build_log_is_no_warning(monkeypatch):
+    build, logs = cl.Program.build, []
+
+    def talkative(*arguments):
+        logs.append("sample is a kernel, and may be inlined")
+        cl.compiler_output(logs[-1])
+        return build(*arguments)
+
+    monkeypatch.setattr(cl.Program, "build", talkative)
+    with warnings.catch_warnings(action="error", category=cl.CompilerWarning):
+        warped(queue=cl.CommandQueue(cl.Context([queue.device])))
+    assert logs
+
+
 def test_new_values_build_no_new_program(monkeypatch):
     warped(to=pyacl.TensorFormat())
     monkeypatch.delattr(cl, "Program")
@@ -158,6 +226,8 @@ def test_threads_share_a_kernel():
         (TypeError, "out dtype", {"out": IMAGE.astype("f4")}),
         (TypeError, "out list", {"out": IMAGE.tolist()}),
         (TypeError, "masked", {"src": np.ma.array(IMAGE)}),
+        (TypeError, "masked", {"src": list(np.ma.array(IMAGE))}),
+        (ValueError, "fill range", {"src": IMAGE.astype("f4"), "fill": 1e39, "out": None}),
         (TypeError, "queue CommandQueue", {"queue": "gpu"}),
     ],
 )

@@ -1,58 +1,9 @@
-# The argument rules that every function shares.
+# Facts about NumPy arrays: their shapes, their element types and the memory that they cover.
 
 cdef extern from "numpy/arrayobject.h":
     bint PyDataType_REFCHK(cnp.dtype dtype)
     object new_from_descr "PyArray_Empty"(int rank, cnp.npy_intp *shape, void *stolen_dtype, int fortran)
     void Py_INCREF(object value)
-
-
-cdef object as_integer(value, str name):
-    if type(value) is int:
-        return value
-    if not isinstance(value, (bool, np.bool_)):
-        try:
-            return operator.index(value)
-        except TypeError:
-            pass
-    raise TypeError(f"{name} must be an integer, not {value!r}")
-
-
-cdef bint as_flag(value, str name) except -1:
-    if value is True or value is False or isinstance(value, np.bool_) or (type(value) is int and value in (0, 1)):
-        return value
-    raise TypeError(f"{name} must be True or False, not {value!r}")
-
-
-cdef tuple as_tuple(value, str name, str expected):
-    try:
-        return tuple(value)
-    except TypeError:
-        raise TypeError(f"{name} must be {expected}, not {value!r}") from None
-
-
-cdef int option_index(value, tuple options, str name) except -1:
-    cdef int i
-    for i in range(len(options)):
-        if value is options[i]:
-            return i
-    if isinstance(value, str) and value in options:
-        return options.index(value)
-    error = ValueError if isinstance(value, str) else TypeError
-    raise error(f"{name} is {value!r}, but must be one of {', '.join(map(repr, options))}")
-
-
-cdef int refuse_masked(value, str name) except -1:
-    masked = sys.modules.get("numpy.ma")
-    if masked is not None and isinstance(value, masked.MaskedArray):
-        raise TypeError(f"{name} is a masked array, whose mask would be lost; pass {name}.filled(...) or {name}.data")
-    return 0
-
-
-cdef inline cnp.ndarray as_array(value, str name):
-    if cnp.PyArray_CheckExact(value):
-        return <cnp.ndarray>value
-    refuse_masked(value, name)
-    return np.asarray(value)
 
 
 cdef inline tuple shape_of(cnp.ndarray array):
@@ -75,6 +26,21 @@ cdef inline bint has_shape(cnp.ndarray array, const cnp.npy_intp *shape, int ran
 cdef inline cnp.ndarray new_array(cnp.npy_intp *shape, int rank, cnp.dtype dtype):
     Py_INCREF(dtype)
     return <cnp.ndarray>new_from_descr(rank, shape, <void *>dtype, 0)
+
+
+cdef inline c.pyacl_type type_of(cnp.ndarray array) noexcept:
+    cdef int number = cnp.PyArray_TYPE(array), size = cnp.PyArray_ITEMSIZE(array)
+    if cnp.PyTypeNum_ISSIGNED(number):
+        return c.PYACL_I8 if size == 1 else c.PYACL_I16 if size == 2 else c.PYACL_I32 if size == 4 else c.PYACL_I64
+    if cnp.PyTypeNum_ISUNSIGNED(number) or cnp.PyTypeNum_ISBOOL(number):
+        return c.PYACL_U8 if size == 1 else c.PYACL_U16 if size == 2 else c.PYACL_U32 if size == 4 else c.PYACL_U64
+    if cnp.PyTypeNum_ISFLOAT(number) and size <= 8:
+        return c.PYACL_F16 if size == 2 else c.PYACL_F32 if size == 4 else c.PYACL_F64
+    return c.PYACL_OPAQUE
+
+
+cdef inline cnp.dtype native_dtype(cnp.ndarray array):
+    return array.descr if cnp.PyArray_ISNOTSWAPPED(array) else array.descr.newbyteorder("=")
 
 
 cdef bint elements_overlap(cnp.ndarray array) except -1:
@@ -100,34 +66,8 @@ cdef bint elements_overlap(cnp.ndarray array) except -1:
     return False
 
 
-cdef cnp.ndarray as_writable(out):
-    """Return a view of `out` that a kernel may fill."""
-    cdef cnp.ndarray array
-    if cnp.PyArray_CheckExact(out):
-        array = <cnp.ndarray>out
-    else:
-        torch = sys.modules.get("torch")
-        if not (isinstance(out, np.ndarray) or (torch is not None and isinstance(out, torch.Tensor))):
-            raise TypeError(f"out must be a NumPy array or a CPU torch tensor, not {type(out).__name__}")
-        array = as_array(out, "out")
-    if not cnp.PyArray_ISWRITEABLE(array):
-        raise ValueError("out is read-only, but must be writable")
-    if elements_overlap(array):
-        raise ValueError(f"out has strides {(<object>array).strides}, but must keep its elements apart")
-    return array
-
-
-cdef cnp.ndarray matching(cnp.ndarray array, const cnp.npy_intp *shape, int rank, cnp.dtype dtype):
-    if not has_shape(array, shape, rank):
-        raise ValueError(f"out has shape {shape_of(array)}, but the result has shape {shape_tuple(shape, rank)}")
-    if array.descr is not dtype and array.descr != dtype:
-        raise TypeError(f"out has dtype {array.descr}, but the result has dtype {dtype}")
-    return array
-
-
-cdef inline cnp.ndarray output_array(out, cnp.npy_intp *shape, int rank, cnp.dtype dtype):
-    """Return a new array, or a checked view of `out`."""
-    return new_array(shape, rank, dtype) if out is None else matching(as_writable(out), shape, rank, dtype)
+def _strides_overlap(shape, strides, dtype):
+    return elements_overlap(np.lib.stride_tricks.as_strided(np.empty(1, dtype), shape, strides))
 
 
 cdef inline (size_t, size_t) byte_bounds(cnp.ndarray array) noexcept:
@@ -147,6 +87,15 @@ cdef inline bint may_overlap(cnp.ndarray a, cnp.ndarray b) noexcept:
     return a_low < b_high and b_low < a_high
 
 
-cdef inline cnp.ndarray apart_from(cnp.ndarray array, cnp.ndarray target):
-    """Return `array`, or a copy of it if writing `target` could change it."""
-    return permuted_copy(array, NULL, None) if may_overlap(array, target) else array
+@cython.final
+cdef class _StandIn:
+    """Takes the place of an array that is not in this process's memory, so that a call on it can be checked.
+
+    `modes` are those of the Pillow images that it was made from.
+    """
+
+    cdef cnp.ndarray array  # has the shape and dtype, and takes no memory
+    cdef tuple modes
+
+    def __init__(self, shape, dtype, tuple modes=()):
+        self.array, self.modes = np.broadcast_to(np.empty((), dtype), shape), modes

@@ -1,4 +1,4 @@
-# The layout engine's functions. Each describes its work as a length and two strides per axis.
+# Transposes, and the other functions that only move bytes.
 
 cpdef cnp.ndarray _as_movable(a, str name):
     cdef cnp.ndarray array = as_array(a, name)
@@ -7,38 +7,17 @@ cpdef cnp.ndarray _as_movable(a, str name):
     return array
 
 
-cdef int copy_axes(cnp.ndarray source, cnp.ndarray target, c.pyacl_axis *axes, int rank, bint fresh) except -1:
-    cdef ptrdiff_t item_bytes = cnp.PyArray_ITEMSIZE(source), total = item_bytes
-    cdef const char *src = source.data
-    cdef char *dst = target.data
-    cdef bint succeeded
-    for i in range(rank):
-        total *= axes[i].length
-    if total == 0:
-        return 0
-    resolve_threads()
-    if total <= SMALL_CALL_BYTES:
-        succeeded = c.pyacl_copy(src, dst, item_bytes, axes, rank, fresh)
-    else:
-        with nogil:
-            succeeded = c.pyacl_copy(src, dst, item_bytes, axes, rank, fresh)
-    return require_memory(succeeded)
-
-
 cdef object permuted_copy(cnp.ndarray source, const int *order, out):
     """Copy `source` with its axes in `order`, or as they are for NULL."""
     cdef cnp.npy_intp[c.PYACL_MAX_AXES] shape
-    cdef c.pyacl_axis[c.PYACL_MAX_AXES] axes
     cdef int i, rank = source.ndim
     for i in range(rank):
         shape[i] = source.shape[order[i] if order else i]
     cdef cnp.ndarray target = output_array(out, shape, rank, source.descr)
     if out is not None:
         source = apart_from(source, target)
-    for i in range(rank):
-        axes[rank - 1 - i] = c.pyacl_axis(shape[i], source.strides[order[i] if order else i], target.strides[i])
-    copy_axes(source, target, axes, rank, out is None)
-    return target if out is None else out
+    copy_permuted(source, order, target, fresh=out is None)
+    return finished(target, out)
 
 
 cdef int read_permutation(axes, int rank, int *order) except -1:
@@ -61,6 +40,14 @@ cdef int read_permutation(axes, int rank, int *order) except -1:
         else:
             return 0
     raise ValueError(f"axes is {given}, but must be a permutation of the {rank} axes of a")
+
+
+def _as_permutation(axes, int rank):
+    cdef int[c.PYACL_MAX_AXES] order
+    if axes is None:
+        return tuple(reversed(range(rank)))
+    read_permutation(axes, rank, order)
+    return tuple([order[i] for i in range(rank)])
 
 
 def transpose(a, axes=None, *, out=None):
@@ -207,7 +194,7 @@ def channel_shuffle(a, groups, *, axis=None, out=None):
         axes[along] = c.pyacl_axis(per_group, source.strides[along], <ptrdiff_t>group_count * target.strides[along])
         axes[rank] = c.pyacl_axis(group_count, per_group * source.strides[along], target.strides[along])
         copy_axes(source, target, axes, rank + 1, out is None)
-    return target if out is None else out
+    return finished(target, out)
 
 
 def ascontiguousarray(a, *, out=None):

@@ -10,8 +10,8 @@ cdef class RemapPlan:
     A `remap` whose maps are prepared once, to be run on many images.
 
     ``plan(src, *, fill=0, layout=None, to=None, out=None)`` gives the bytes of `remap`, for every dtype.
-    A plan keeps no reference to the maps and takes no more memory than they did.
-    It can be pickled, and shared between threads.
+    A plan keeps no reference to the maps. It takes about as much memory as they do at full size: at most 16 bytes per
+    output pixel, plus a few KiB. It can be pickled, and shared between threads.
 
     Parameters
     ----------
@@ -28,7 +28,7 @@ cdef class RemapPlan:
     """
 
     cdef c.pyacl_plan *plan
-    cdef Transform transform
+    cdef _Transform transform
     cdef Method method
     cdef ptrdiff_t source_height, source_width
     cdef bint relative
@@ -37,10 +37,11 @@ cdef class RemapPlan:
     def __cinit__(self, map_x, map_y=None, *, src_shape, relative=False, interpolation="linear", border="constant"):
         self.method = read_method(interpolation, border)
         self.source_height, self.source_width = read_size(src_shape, "src_shape")
-        cdef Transform maps = read_maps(map_x, map_y, relative), planned = Transform.__new__(Transform)
+        cdef _Transform maps = _read_maps(map_x, map_y, relative), planned = _Transform.__new__(_Transform)
         if min(maps.count, maps.height, maps.width) > 0:
             if self.source_height == 0 or self.source_width == 0:
                 raise ValueError(f"src_shape is {src_shape}, but needs at least one pixel to sample from")
+            maps.make_readable()
             with nogil:
                 self.plan = c.pyacl_plan_create(&maps.described, self.method.interpolation)
             require_memory(self.plan != NULL)
@@ -54,15 +55,14 @@ cdef class RemapPlan:
 
     def __call__(self, src, *, fill=0, layout=None, to=None, out=None):
         """Remap `src`, which must have the plan's height and width. The arguments are those of `remap`."""
-        cdef cnp.ndarray source = as_image(src, self.method.interpolation)
-        cdef int index = read_layout(source, layout)
-        cdef Axes axes = axes_of(index)
-        if source.shape[axes.row] != self.source_height or source.shape[axes.column] != self.source_width:
+        cdef _Source source = read_source(src, layout, self.method.interpolation)
+        cdef ptrdiff_t height = source.described.images.height, width = source.described.images.width
+        if height != self.source_height or width != self.source_width:
             raise ValueError(
-                f"src has height and width {source.shape[axes.row], source.shape[axes.column]}, "
+                f"src has height and width {height, width}, "
                 f"but the plan's src_shape is {self.source_height, self.source_width}"
             )
-        return sample(source, index, self.transform, None, self.method, fill, to, out)
+        return sampling_of(source, self.transform, self.method, shape=None, fill=fill, to=to, out=out).run()
 
     def __sizeof__(self):
         return object.__sizeof__(self) + (c.pyacl_plan_bytes(self.plan) if self.plan else 0)

@@ -2,6 +2,23 @@
 
 cdef tuple RESIZE_INTERPOLATIONS = (*INTERPOLATIONS, "area")
 cdef tuple FITS = ("stretch", "contain", "cover")
+# In pixels. A box that came through a matrix, or through float32, can miss the image's edge by a rounding error.
+cdef double BOX_TOLERANCE = 0.001
+
+
+cdef double edge_within(double edge, ptrdiff_t length, str name) except? -1:
+    if not -BOX_TOLERANCE <= edge <= length + BOX_TOLERANCE:
+        raise ValueError(f"box has {name} = {edge!r}, but that must be from 0 to {length}, inside the image")
+    return min(max(edge, 0), length)
+
+
+cdef int read_edges(double start, double stop, ptrdiff_t length, str axis, c.pyacl_span *span) except -1:
+    span.start, span.stop = edge_within(start, length, axis + "0"), edge_within(stop, length, axis + "1")
+    if span.start >= span.stop:
+        raise ValueError(
+            f"box has {axis}0 = {start!r} and {axis}1 = {stop!r}, but must have {axis}0 < {axis}1 inside the image"
+        )
+    return 0
 
 
 cdef int fit_spans(ptrdiff_t height, ptrdiff_t width, box, fit, c.pyacl_span *y, c.pyacl_span *x) except -1:
@@ -9,9 +26,9 @@ cdef int fit_spans(ptrdiff_t height, ptrdiff_t width, box, fit, c.pyacl_span *y,
     cdef str mode = FITS[option_index(fit, FITS, "fit")]
     x.start, y.start, x.stop, y.stop, x.offset, y.offset = 0, 0, width, height, 0, 0
     if box is not None:
-        x.start, y.start, x.stop, y.stop = _as_finite_numbers(box, "box", 4, "four finite numbers (x0, y0, x1, y1)")
-        if not (0 <= x.start < x.stop <= width and 0 <= y.start < y.stop <= height):
-            raise ValueError(f"box is {box!r}, but must have x0 < x1 and y0 < y1 inside (0, 0, {width}, {height})")
+        x0, y0, x1, y1 = _as_finite_numbers(box, "box", 4, "four finite numbers (x0, y0, x1, y1)")
+        read_edges(x0, x1, width, "x", x)
+        read_edges(y0, y1, height, "y", y)
     if mode == "stretch" or min(height, width, x.length, y.length) == 0:
         return 0
     # `slack` is the axis with room to spare in the output when the other, `tight`, just fits.
@@ -50,7 +67,8 @@ def resize(
     fit : {"stretch", "contain", "cover"}
         Contain keeps the aspect ratio and pads evenly with `fill` (a letterbox); cover keeps it and crops evenly.
     box : (float, float, float, float), optional
-        The region x0, y0, x1, y1 to resize, in pixel edges. It may be fractional, and taps may read beyond it.
+        The region x0, y0, x1, y1 to resize, in pixel edges. It may be fractional, and taps may read beyond it. An
+        edge up to 0.001 pixel outside the image is moved onto it.
     fill, layout, to, out
         As in `remap`.
 
@@ -66,32 +84,27 @@ def resize(
     """
     cdef c.pyacl_resizing call
     cdef bint succeeded
-    call.interpolation = <c.pyacl_interpolation>option_index(interpolation, RESIZE_INTERPOLATIONS, "interpolation")
+    call.interpolation = read_interpolation(interpolation, RESIZE_INTERPOLATIONS)
     call.antialias = as_flag(antialias, "antialias")
-    cdef cnp.ndarray source = as_image(src, call.interpolation)
-    cdef int index = read_layout(source, layout)
-    cdef c.pyacl_images like = describe(source, axes_of(index))
-    cdef bytes pixel = read_fill(fill, source, like.channels)
-    cdef ptrdiff_t height = like.height, width = like.width
-    like.height, like.width = read_size(shape, "shape")
-    call.y.length, call.x.length = like.height, like.width
-    fit_spans(height, width, box, fit, &call.y, &call.x)
-    cdef Result result = prepare_result(source, like, index, False, to, out)
-    if cnp.PyArray_SIZE(result.array) == 0:
-        return result.returned(out)
+    cdef _Source source = read_source(src, layout, call.interpolation)
+    cdef bytes fill_bytes = read_fill(fill, source)
+    cdef Extent extent = extent_of(source)
+    extent.height, extent.width = read_size(shape, "shape")
+    call.y.length, call.x.length = extent.height, extent.width
+    fit_spans(source.described.images.height, source.described.images.width, box, fit, &call.y, &call.x)
+    cdef _Result result = read_result(source, extent, to, out)
+    if not result.begin(source):
+        return result.finish()
 
-    source = apart_from(source, result.array)
-    call.source.images, call.output = describe(source, axes_of(index)), result.output
-    call.fill = <const uint8_t *><const char *>pixel
-    require_pixels(&call.source.images, source)
-    resolve_threads()
-    if max(cnp.PyArray_SIZE(source), cnp.PyArray_SIZE(result.array)) <= SMALL_CALL_VALUES:
+    source.require_pixels()
+    call.source, call.output, call.fill = source.described, result.described, <const uint8_t *><const char *>fill_bytes
+    if max(cnp.PyArray_SIZE(source.array), cnp.PyArray_SIZE(result.array)) <= SMALL_CALL_VALUES:
         succeeded = c.pyacl_resize(&call)
     else:
         with nogil:
             succeeded = c.pyacl_resize(&call)
     require_memory(succeeded)
-    return result.returned(out)
+    return result.finish()
 
 
 cdef tuple read_filled_size(value, str name):
@@ -139,6 +152,9 @@ def resize_matrix(src_shape, shape, *, fit="stretch", box=None):
 def center_crop_box(src_shape, resize=256, crop=224):
     """Return the box of the source that torchvision's ``Resize(resize)`` and then ``CenterCrop(crop)`` keep.
 
+    An odd margin is halved and rounded to even, as in torchvision. The image processors of transformers round it down,
+    which moves their crop by one pixel for about a quarter of all sizes.
+
     Parameters
     ----------
     src_shape : (int, int)
@@ -160,7 +176,7 @@ def center_crop_box(src_shape, resize=256, crop=224):
     """
     height, width = read_filled_size(src_shape, "src_shape")
     if np.ndim(resize) == 0:
-        side = as_integer(resize, "resize")
+        side, _ = read_filled_size((resize, resize), "resize")
         resize = (side, int(side * width / height)) if height <= width else (int(side * height / width), side)
     rows, columns = read_filled_size(resize, "resize")
     crop_rows, crop_columns = read_filled_size((crop, crop) if np.ndim(crop) == 0 else crop, "crop")

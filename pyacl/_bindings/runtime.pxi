@@ -119,6 +119,15 @@ cdef inline int resolve_threads() except -1:
     return 0
 
 
+def _serially(function, tuple arguments):
+    """Call `function` without the thread pool."""
+    c.pyacl_set_serial(True)
+    try:
+        return function(*arguments)
+    finally:
+        c.pyacl_set_serial(False)
+
+
 cdef inline int require_memory(bint succeeded) except -1:
     if not succeeded:
         raise MemoryError("pyacl could not allocate its working buffers")

@@ -1,19 +1,16 @@
 # Between images and a model's tensors.
 
-cdef object convert(cnp.ndarray source, Axes axes, Result result, out):
-    cdef c.pyacl_source pixels
-    cdef bint succeeded = True
-    if cnp.PyArray_SIZE(result.array):
-        source = apart_from(source, result.array)
-        pixels.images = describe(source, axes)
-        resolve_threads()
-        if cnp.PyArray_SIZE(result.array) <= SMALL_CALL_VALUES:
-            succeeded = c.pyacl_convert(&pixels, &result.output)
-        else:
-            with nogil:
-                succeeded = c.pyacl_convert(&pixels, &result.output)
+cdef object run_conversion(_Source source, _Result result):
+    cdef bint succeeded
+    if not result.begin(source):
+        return result.finish()
+    if cnp.PyArray_SIZE(result.array) <= SMALL_CALL_VALUES:
+        succeeded = c.pyacl_convert(&source.described, &result.described)
+    else:
+        with nogil:
+            succeeded = c.pyacl_convert(&source.described, &result.described)
     require_memory(succeeded)
-    return result.returned(out)
+    return result.finish()
 
 
 cdef int require_format(fmt) except -1:
@@ -48,10 +45,16 @@ def to_tensor(src, fmt, *, layout=None, out=None):
     ((1, 3, 48, 64), 'float32')
     """
     require_format(fmt)
-    cdef cnp.ndarray source = as_array(src, "src")
-    cdef int index = read_layout(source, layout)
-    cdef Axes axes = axes_of(index)
-    return convert(source, axes, prepare_result(source, describe(source, axes), index, False, fmt, out), out)
+    cdef _Source source = take_source(src)
+    source.use(source.array, read_layout(source.array, layout))
+    return run_conversion(source, tensor_result(source, extent_of(source), fmt, out))
+
+
+cdef cnp.dtype read_image_dtype(dtype):
+    known = known_dtype(dtype)
+    if known is None or known.kind not in "iuf" or type_of(np.empty(0, known)) == c.PYACL_OPAQUE:
+        raise TypeError(f"dtype is {dtype!r}, but must be an integer type, float16, float32 or float64")
+    return known if known.isnative else known.newbyteorder("=")
 
 
 def from_tensor(tensor, fmt, *, dtype="uint8", out=None):
@@ -82,20 +85,14 @@ def from_tensor(tensor, fmt, *, dtype="uint8", out=None):
     array([[[ 51, 153, 255]]], dtype=uint8)
     """
     require_format(fmt)
-    cdef cnp.ndarray source = _as_real_array(tensor, "tensor")
-    if source.ndim != 3 and source.ndim != len(fmt.layout):
-        raise ValueError(f"tensor has shape {shape_of(source)}, but the format's layout is {fmt.layout!r}")
-    cdef Axes axes = axes_of(LAYOUTS.index(fmt.layout[-source.ndim:]))
-    cdef c.pyacl_images like = describe(source, axes)
-    cdef cnp.ndarray wanted
-    try:
-        wanted = np.empty(0, dtype)
-    except TypeError:
-        wanted = None
-    if wanted is None or dtype is None or type_of(wanted) == c.PYACL_OPAQUE or cnp.PyArray_ISBOOL(wanted):
-        raise TypeError(f"dtype is {dtype!r}, but must be an integer type, float16, float32 or float64")
-    cdef bytes rules = in_default_float_mode(fmt._rules, (like.channels, True))
-    cdef bint batched = source.ndim == 4 and not (like.count == 1 and getattr(out, "ndim", 4) == 3)
-    cdef Result result = prepare_result(wanted, like, NHWC if batched else HWC, False, None, out)
-    result.output.rules = <const c.pyacl_channel_rule *><const char *>rules
-    return convert(source, axes, result, out)
+    cdef cnp.ndarray array = _as_real_array(tensor, "tensor")
+    if array.ndim != 3 and array.ndim != len(fmt.layout):
+        raise ValueError(f"tensor has shape {shape_of(array)}, but the format's layout is {fmt.layout!r}")
+    cdef _Source source = source_of(array, LAYOUTS.index(fmt.layout[-array.ndim:]))
+    cdef Extent extent = extent_of(source)
+    cdef bytes rules = in_default_float_mode(fmt._rules, (extent.channels, True))
+    cdef bint batched = array.ndim == 4 and not (extent.count == 1 and getattr(out, "ndim", 4) == 3)
+    extent.layout = NHWC if batched else HWC
+    cdef _Result result = plain_result(extent, read_image_dtype(dtype), out)
+    result.rules = rules
+    return run_conversion(source, result)

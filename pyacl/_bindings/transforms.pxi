@@ -1,78 +1,54 @@
-# Maps and matrices, as the sampling engine takes them.
+# Maps and matrices, which say where in the source each output pixel reads.
 
-cpdef cnp.ndarray _as_real_array(value, str name):
-    cdef cnp.ndarray array = as_array(value, name)
-    cdef int number = cnp.PyArray_TYPE(array)
-    if not (cnp.PyTypeNum_ISINTEGER(number) or cnp.PyTypeNum_ISFLOAT(number)):
-        raise TypeError(f"{name} has dtype {array.descr}, but must hold integers or floats")
-    return array.astype(np.float64) if type_of(array) == c.PYACL_OPAQUE else array
+cdef inline ptrdiff_t broadcast_length(ptrdiff_t a, ptrdiff_t b) noexcept:
+    """Return -1 if they do not broadcast."""
+    return b if a == 1 else a if b == 1 or a == b else -1
 
 
-cpdef list _as_finite_numbers(value, str name, int count, str expected):
-    """Return `count` floats from a sequence, or with a count of 0 a single one."""
-    cdef cnp.ndarray array = _as_real_array(value, name)
-    if shape_of(array) == ((count,) if count else ()):
-        numbers = [float(number) for number in array.ravel().tolist()]
-        if all([isfinite(number) for number in numbers]):
-            return numbers
-    raise ValueError(f"{name} is {value!r}, but must be {expected}")
-
-
-cpdef cnp.ndarray _as_matrices(matrix, bint affine, invert):
-    """Return a new (3, 3) or (N, 3, 3) array of float64."""
-    cdef bint inverting = as_flag(invert, "inverse")
-    cdef cnp.ndarray given = _as_real_array(matrix, "matrix")
-    cdef int rank = given.ndim
-    if not (2 <= rank <= 3 and 2 <= given.shape[rank - 2] <= 3 and given.shape[rank - 1] == 3):
-        raise ValueError(f"matrix has shape {shape_of(given)}, but must be 2x3 or 3x3, or N of those")
-    if cnp.PyArray_TYPE(given) != cnp.NPY_FLOAT64 or not cnp.PyArray_ISCARRAY_RO(given):
-        given = np.array(given, np.float64, order="C")
-    cdef cnp.npy_intp[3] shape = [given.shape[0] if rank == 3 else 1, 3, 3]
-    cdef cnp.ndarray result = cnp.PyArray_EMPTY(rank, &shape[3 - rank], cnp.NPY_FLOAT64, 0)
-    cdef ptrdiff_t n, i, size = 3 * given.shape[rank - 2]
-    cdef double[9] m
-    cdef double *target
-    for n in range(shape[0]):
-        target = <double *>result.data + 9 * n
-        for i in range(9):
-            target[i] = m[i] = (<const double *>given.data)[n * size + i] if i < size else i == 8
-            if not isfinite(m[i]):
-                raise ValueError(f"matrix holds {m[i]}, but must be finite")
-        if affine and not (m[6] == 0 and m[7] == 0 and m[8] == 1):
-            raise ValueError(
-                f"matrix ends in the row {m[6], m[7], m[8]}, but must end in (0, 0, 1); see warp_perspective"
-            )
-        if inverting and not c.pyacl_invert(m, target):
-            singular = given[n] if rank == 3 else given
-            raise ValueError(f"matrix {singular.tolist()} is singular, but must have an inverse")
-    return result
+cdef inline Axes map_axes(int rank, bint paired) noexcept:
+    """Return the axes of a map that broadcasts to (N, h, w). With `paired`, an axis of (x, y) follows those."""
+    cdef int column = rank - 1 - paired
+    return Axes(rank=rank, image=column - 2, row=column - 1, column=column, channel=column + 1 if paired else -1)
 
 
 @cython.final
-@cython.internal
-cdef class Transform:
-    """A `pyacl_transform`, with the arrays that it points into and the lengths that it gives the result."""
+@cython.no_gc
+cdef class _Transform:
+    """A `pyacl_transform`, with what it points into and the lengths that it gives the result."""
 
     cdef c.pyacl_transform described
-    cdef cnp.ndarray first, second
     cdef bint batched
-    cdef ptrdiff_t count, height, width  # only maps have a height and a width
+    cdef ptrdiff_t count, height, width  # matrices have no height and width
+    cdef readonly cnp.ndarray map_x, map_y
+    cdef readonly bint relative
+    cdef double[9] one_matrix
+    cdef cnp.ndarray many_matrices
 
-    cdef int keep_apart_from(self, cnp.ndarray target) except -1:
-        """Copy any map that writing `target` could change."""
-        if self.second is not None and (may_overlap(self.first, target) or may_overlap(self.second, target)):
-            self.use_maps(self.first.copy(), self.second.copy())
-        return 0
+    @property
+    def fixed_point(self):
+        return self.described.kind == c.PYACL_FIXED_POINT_MAPS
+
+    @property
+    def matrices(self):
+        """(N, 3, 3), from output to source, or None for maps."""
+        if self.described.kind != c.PYACL_MATRICES:
+            return None
+        return np.reshape(self.one_matrix, (1, 3, 3)) if self.count == 1 else self.many_matrices
+
+    def move_origins(self, *, source, output):
+        """Say at which (y, x) of their whole images the source and the output of an affine warp begin."""
+        self.described.source_y, self.described.source_x = source
+        self.described.output_y, self.described.output_x = output
 
     cdef int use_maps(self, cnp.ndarray x, cnp.ndarray y) except -1:
-        cdef bint fixed = self.described.kind == c.PYACL_FIXED_POINT_MAPS
-        cdef int rank_x = x.ndim - fixed, rank_y = y.ndim
+        cdef bint paired = self.described.kind == c.PYACL_FIXED_POINT_MAPS
+        cdef int rank = max(x.ndim - paired, y.ndim)
         cdef c.pyacl_images *map_x = &self.described.map_x
         cdef c.pyacl_images *map_y = &self.described.map_y
-        if 2 <= max(rank_x, rank_y) <= 3:
-            map_x[0] = describe(x, Axes(0, rank_x - 3, rank_x - 2, rank_x - 1, rank_x if fixed else -1))
-            map_y[0] = describe(y, Axes(0, rank_y - 3, rank_y - 2, rank_y - 1, -1))
-            self.first, self.second, self.batched = x, y, max(rank_x, rank_y) == 3
+        if 2 <= rank <= 3:
+            describe(x, map_axes(x.ndim, paired), map_x)
+            describe(y, map_axes(y.ndim, False), map_y)
+            self.map_x, self.map_y, self.batched = x, y, rank == 3
             self.count = map_x.count = broadcast_length(map_x.count, map_y.count)
             self.height = map_x.height = broadcast_length(map_x.height, map_y.height)
             self.width = map_x.width = broadcast_length(map_x.width, map_y.width)
@@ -83,40 +59,102 @@ cdef class Transform:
             "or be OpenCV's fixed-point pair: int16 (h, w, 2) with uint16 (h, w)"
         )
 
+    cdef int keep_apart_from(self, cnp.ndarray target) except -1:
+        if self.map_x is not None and (may_overlap(self.map_x, target) or may_overlap(self.map_y, target)):
+            self.use_maps(apart_from(self.map_x, target), apart_from(self.map_y, target))
+        return 0
 
-cdef inline ptrdiff_t broadcast_length(ptrdiff_t a, ptrdiff_t b) noexcept:
-    """Return -1 if they do not broadcast."""
-    return b if a == 1 else a if b == 1 or a == b else -1
+    cdef int make_readable(self) except -1:
+        """Turn relative fixed-point maps, which the engine does not take, into floats."""
+        if self.relative and self.described.kind == c.PYACL_FIXED_POINT_MAPS:
+            cells, fractions = self.map_x, self.map_y
+            self.described.kind = c.PYACL_RELATIVE_MAPS
+            self.use_maps(
+                cells[..., 0] + (fractions & 31).astype(np.float32) / 32,
+                cells[..., 1] + (fractions >> 5 & 31).astype(np.float32) / 32,
+            )
+        return 0
 
 
-cdef Transform read_matrices(matrix, bint affine, inverse):
-    cdef Transform transform = Transform.__new__(Transform)
-    transform.first = _as_matrices(matrix, affine, not as_flag(inverse, "inverse"))
-    transform.batched = transform.first.ndim == 3
-    transform.count = transform.first.shape[0] if transform.batched else 1
-    transform.described.kind = c.PYACL_MATRICES
-    transform.described.matrices = <const double *>transform.first.data
-    transform.described.matrix_stride = 9 if transform.count > 1 else 0
-    return transform
-
+# ---- Maps
 
 cdef bint is_fixed_point(cnp.ndarray x, cnp.ndarray y) except -1:
     return type_of(x) == c.PYACL_I16 and type_of(y) == c.PYACL_U16 and y.ndim >= 2 and shape_of(x) == (*shape_of(y), 2)
 
 
-cdef Transform read_maps(map_x, map_y, relative):
-    cdef Transform transform = Transform.__new__(Transform)
+cpdef _Transform _read_maps(map_x, map_y, relative):
+    cdef _Transform transform = _Transform.__new__(_Transform)
     cdef cnp.ndarray x = _as_real_array(map_x, "map_x"), y
-    transform.described.kind = c.PYACL_RELATIVE_MAPS if as_flag(relative, "relative") else c.PYACL_MAPS
+    transform.relative = as_flag(relative, "relative")
+    transform.described.kind = c.PYACL_RELATIVE_MAPS if transform.relative else c.PYACL_MAPS
     if map_y is None:
         if not (3 <= x.ndim <= 4 and x.shape[x.ndim - 1] == 2):
             raise ValueError(f"map_x has shape {shape_of(x)}, but without map_y it must be (h, w, 2) or (N, h, w, 2)")
         x, y = x[..., 0], x[..., 1]
     else:
         y = _as_real_array(map_y, "map_y")
-        if is_fixed_point(x, y) and relative:
-            x, y = x[..., 0] + (y & 31).astype(np.float32) / 32, x[..., 1] + (y >> 5 & 31).astype(np.float32) / 32
-        elif is_fixed_point(x, y):
+        if is_fixed_point(x, y):
             transform.described.kind = c.PYACL_FIXED_POINT_MAPS
     transform.use_maps(x, y)
     return transform
+
+
+# ---- Matrices
+
+cdef int complete_matrix(const double *given, ptrdiff_t rows, bint affine, double *matrix) except -1:
+    """Copy a matrix of 2 or 3 rows to one of 3."""
+    cdef ptrdiff_t i
+    matrix[6], matrix[7], matrix[8] = 0, 0, 1
+    for i in range(3 * rows):
+        if not isfinite(given[i]):
+            raise ValueError(f"matrix holds {given[i]}, but must be finite")
+        matrix[i] = given[i]
+    if affine and not (matrix[6] == 0 and matrix[7] == 0 and matrix[8] == 1):
+        last_row = matrix[6], matrix[7], matrix[8]
+        raise ValueError(f"matrix ends in the row {last_row}, but must end in (0, 0, 1); see warp_perspective")
+    return 0
+
+
+cdef _Transform read_matrices(matrix, bint affine, bint invert):
+    cdef cnp.ndarray given = _as_real_array(matrix, "matrix")
+    cdef int rank = given.ndim
+    if not (2 <= rank <= 3 and 2 <= given.shape[rank - 2] <= 3 and given.shape[rank - 1] == 3):
+        raise ValueError(f"matrix has shape {shape_of(given)}, but must be 2x3 or 3x3, or N of those")
+    given = as_doubles(given)
+
+    cdef _Transform transform = _Transform.__new__(_Transform)
+    cdef double *kept = transform.one_matrix
+    transform.batched = rank == 3
+    transform.count = given.shape[0] if transform.batched else 1
+    if transform.count != 1:
+        transform.many_matrices = np.empty((transform.count, 3, 3))
+        transform.described.matrix_stride = 9
+        kept = <double *>transform.many_matrices.data
+    transform.described.kind, transform.described.matrices = c.PYACL_MATRICES, kept
+
+    cdef ptrdiff_t n, rows = given.shape[rank - 2]
+    cdef double[9] forward
+    for n in range(transform.count):
+        complete_matrix(<const double *>given.data + n * rows * 3, rows, affine, forward)
+        if not invert:
+            memcpy(kept + 9 * n, forward, sizeof(forward))
+        elif not c.pyacl_invert(forward, kept + 9 * n):
+            singular = given[n] if transform.batched else given
+            raise ValueError(f"matrix {singular.tolist()} is singular, but must have an inverse")
+    return transform
+
+
+cpdef _Transform _read_affine(matrix, inverse):
+    return read_matrices(matrix, affine=True, invert=not as_flag(inverse, "inverse"))
+
+
+cpdef _Transform _read_perspective(matrix, inverse):
+    cdef cnp.ndarray given = _as_real_array(matrix, "matrix")
+    if not (2 <= given.ndim <= 3 and given.shape[given.ndim - 2] == given.shape[given.ndim - 1] == 3):
+        raise ValueError(f"matrix has shape {shape_of(given)}, but must be 3x3, or N of those")
+    return read_matrices(given, affine=False, invert=not as_flag(inverse, "inverse"))
+
+
+def _as_matrices(matrix, inverse):
+    cdef _Transform transform = read_matrices(matrix, affine=False, invert=as_flag(inverse, "inverse"))
+    return transform.matrices if transform.batched else transform.matrices[0]

@@ -14,19 +14,19 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, Literal
 
-from pyacl import _backends
+from pyacl import _core, _extras
 
 try:
     from pyacl.opencl import _call
 except ImportError as error:
-    raise _backends.missing_extra("opencl", error) from error
+    raise _extras.missing("opencl", error) from error
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
     from pyopencl import CommandQueue
     from pyopencl.array import Array
 
-    from pyacl import TensorFormat, _core
+    from pyacl import TensorFormat
 
 __all__ = ["remap", "warp_affine", "warp_perspective"]
 
@@ -75,8 +75,12 @@ def remap(
     >>> pyacl.opencl.remap(np.array([[0, 100]], np.uint8), [[0.25, 1, 5]], [[0]], fill=7)
     array([[ 25, 100,   7]], dtype=uint8)
     """
-    arrays = {"src": src, "map_x": map_x, "map_y": map_y, "out": out}
-    return _call.sample("remap", arrays, (relative,), (None, interpolation, border, fill, layout, to), queue)
+    on_device = _call.device_arrays(src=src, map_x=map_x, map_y=map_y, out=out)
+    transform = _core._read_maps(_call.checkable(map_x), _call.checkable(map_y), relative)
+    call = _call.check(
+        src, transform, interpolation=interpolation, border=border, fill=fill, layout=layout, to=to, out=out
+    )
+    return _call.run(call, on_device, queue)
 
 
 def warp_affine(
@@ -113,8 +117,20 @@ def warp_affine(
     >>> pyacl.opencl.warp_affine(np.array([[1, 2, 3]], np.uint8), [[1, 0, 1], [0, 1, 0]], border="wrap")
     array([[3, 1, 2]], dtype=uint8)
     """
-    options = shape, interpolation, border, fill, layout, to
-    return _call.sample("warp_affine", {"src": src, "out": out}, (matrix, inverse), options, queue)
+    on_device = _call.device_arrays(src=src, out=out)
+    transform = _core._read_affine(_call.on_host(matrix), inverse)
+    call = _call.check(
+        src,
+        transform,
+        shape=shape,
+        interpolation=interpolation,
+        border=border,
+        fill=fill,
+        layout=layout,
+        to=to,
+        out=out,
+    )
+    return _call.run(call, on_device, queue)
 
 
 def warp_perspective(
@@ -152,5 +168,17 @@ def warp_perspective(
     >>> pyacl.opencl.warp_perspective(ramp, [[1, 0, 0], [0, 1, 0], [0.5, 0, 1]], inverse=True)
     array([[ 0, 40, 60]], dtype=uint8)
     """
-    options = shape, interpolation, border, fill, layout, to
-    return _call.sample("warp_perspective", {"src": src, "out": out}, (matrix, inverse), options, queue)
+    on_device = _call.device_arrays(src=src, out=out)
+    transform = _core._read_perspective(_call.on_host(matrix), inverse)
+    call = _call.check(
+        src,
+        transform,
+        shape=shape,
+        interpolation=interpolation,
+        border=border,
+        fill=fill,
+        layout=layout,
+        to=to,
+        out=out,
+    )
+    return _call.run(call, on_device, queue)

@@ -10,112 +10,106 @@ import pyopencl as cl
 from pyopencl.array import Array
 
 from pyacl import _core
-from pyacl._backends import Sampling
 from pyacl.opencl import _device, _job
 from pyacl.opencl._device import View
 
-_Options = tuple[object, object, object, object, object, object]  # shape, interpolation, border, fill, layout, to
 _FLOAT32, _FLOAT64 = np.dtype(np.float32), np.dtype(np.float64)
 
 
-def sample(function: str, arrays: dict[str, Any], arguments: tuple[Any, ...], options: _Options, queue: Any) -> Any:
-    """Run a geometry function.
+def device_arrays(**arguments: Any) -> dict[str, Array]:
+    """Return those arguments that are on a device, checked."""
+    found = {name: value for name, value in arguments.items() if isinstance(value, Array)}
+    for name, array in found.items():
+        _device.check_array(array, name)
+    if "out" in found:
+        _device.check_writable(found["out"])
+    return found
 
-    `arrays` has "src", "out" and any maps. `arguments` is (relative,) or (matrix, inverse).
-    """
-    given = {name: value for name, value in arrays.items() if value is not None or name in ("src", "map_x")}
-    on_device = {name: value for name, value in given.items() if isinstance(value, Array)}
-    seen = {name: _as_seen_by_rules(value, name) for name, value in given.items()}
-    if function == "remap":
-        arguments = seen["map_x"], seen.get("map_y"), *arguments
-    elif isinstance(arguments[0], Array):
+
+def checkable(value: Any) -> Any:
+    """Return what the CPU's rules can be applied to: `value`, or for a device array its stand-in."""
+    return _core._StandIn(value.shape, value.dtype) if isinstance(value, Array) else value
+
+
+def on_host(matrix: Any) -> Any:
+    if isinstance(matrix, Array):
         raise TypeError("matrix is a device array, but must be on the host; pass matrix.get()")
-    call = Sampling(**_core._check_sampling(function, seen["src"], arguments, *options, seen.get("out")))
-    _require_support(call, seen["src"], on_device)
-    queue = _device.choose_queue(queue, on_device)
-    try:
-        result = _run(queue, call, seen, on_device, bool(arguments[-1]))
-    except cl.MemoryError as error:
-        raise ValueError(f"the arrays do not fit the free memory of {queue.device.name}: {error}") from error
-    return given.get("out", result)
+    return matrix
 
 
-def _as_seen_by_rules(value: Any, name: str) -> Any:
-    """Return a host array: `value`, or for a device array its stand-in."""
-    if not isinstance(value, Array):
-        read = _core._as_array if name == "src" else _core._as_real_array
-        return _core._as_writable(value) if name == "out" else read(value, name)
-    stand_in = _device.stand_in(value, name)
-    if name == "out" and value.size:
-        if value.base_data.flags & cl.mem_flags.READ_ONLY:  # type: ignore[union-attr]
-            raise ValueError("out is read-only, but must be writable")
-        if _core._strides_overlap(value.shape, value.strides, value.dtype):
-            raise ValueError(f"out has strides {value.strides}, but must keep its elements apart")
-    return stand_in
-
-
-def _require_support(call: Sampling, source: Any, on_device: dict[str, Array]) -> None:
+def check(src: Any, transform: _core._Transform, *, out: Any, **options: Any) -> _core._Sampling:
+    """Apply the CPU's rules, and then the limits of these kernels."""
+    call = _core._check_sampling(checkable(src), transform, out=checkable(out), **options)
     if call.interpolation not in ("nearest", "linear"):
         raise ValueError(f"interpolation is {call.interpolation!r}, but pyacl.opencl takes only 'nearest' and 'linear'")
     if call.border[0] not in _job.BORDERS:
         raise ValueError(f"border is {call.border[0]!r}, but pyacl.opencl takes only {', '.join(_job.BORDERS)}")
-    if source.dtype.char not in "Bf":
-        raise ValueError(f"src has dtype {source.dtype}, but pyacl.opencl takes only uint8 and float32")
-    for name, shape, layout in (
-        ("src", source.shape, call.layout),
-        ("the result", call.result_shape, call.result_layout),
-    ):
-        if "C" in layout and shape[layout.index("C")] > _job.MOST_CHANNELS:
-            raise ValueError(f"{name} has shape {shape} as {layout}, but pyacl.opencl takes at most 4 channels")
-        if max(shape) > _job.LONGEST_SIDE:
-            raise ValueError(f"{name} has shape {shape}, but pyacl.opencl takes no axis over {_job.LONGEST_SIDE}")
-    for name, array in on_device.items():
-        if array.dtype in (np.uint64, np.longdouble):
-            raise ValueError(f"{name} has dtype {array.dtype}, but pyacl.opencl cannot read that on a device")
+    if call.source.array.dtype.char not in "Bf":
+        raise ValueError(f"src has dtype {call.source.array.dtype}, but pyacl.opencl takes only uint8 and float32")
+    _require_shape("src", call.source.array.shape, call.source.layout)
+    _require_shape("the result", call.result.shape, call.result.layout)
+    return call
 
 
-def _run(
-    queue: cl.CommandQueue, call: Sampling, seen: dict[str, Any], on_device: dict[str, Array], relative: bool
-) -> Any:
-    shape, dtype = call.result_shape, call.result_dtype
+def _require_shape(name: str, shape: tuple[int, ...], layout: str) -> None:
+    if "C" in layout and shape[layout.index("C")] > _job.MOST_CHANNELS:
+        raise ValueError(f"{name} has shape {shape} as {layout}, but pyacl.opencl takes at most 4 channels")
+    if max(shape) > _job.LONGEST_SIDE:
+        raise ValueError(f"{name} has shape {shape}, but pyacl.opencl takes no axis over {_job.LONGEST_SIDE}")
+
+
+def run(call: _core._Sampling, on_device: dict[str, Array], queue: Any) -> Any:
+    """Return what the function returns. `on_device` has the arrays that `call` holds stand-ins for."""
+    queue = _device.choose_queue(queue, on_device)
+    try:
+        result = _compute(queue, call, on_device)
+        stays = "out" in on_device or ("src" in on_device and call.result.array is None)
+        return result if stays else _download(result, call.result)
+    except cl.MemoryError as error:
+        raise ValueError(f"the arrays do not fit the free memory of {queue.device.name}: {error}") from error
+
+
+def _compute(queue: cl.CommandQueue, call: _core._Sampling, on_device: dict[str, Array]) -> Array:
+    shape, dtype = call.result.shape, call.result.dtype
     _device.require_room(queue, math.prod(shape) * dtype.itemsize, "the result")
     result = on_device.get("out")
     if result is None:
         result = Array(queue, shape, dtype, allocator=on_device["src"].allocator if "src" in on_device else None)
     if result.size:
-        _enqueue(queue, call, seen, on_device, relative, result)
-    if "out" in on_device or ("src" in on_device and "out" not in seen):
-        return result
-    out = seen.get("out")
-    if out is None or out.flags.c_contiguous:
-        return result.get(ary=out)
-    return _core.ascontiguousarray(result.get(), out=out)
+        _enqueue(queue, call, on_device, result)
+    return result
 
 
-def _enqueue(
-    queue: cl.CommandQueue,
-    call: Sampling,
-    seen: dict[str, Any],
-    on_device: dict[str, Array],
-    relative: bool,
-    result: Array,
-) -> None:
-    target = View.of(result, result.base_data, result.offset).as_images(call.result_layout)
-    events = [event for array in on_device.values() for event in array.events]
+def _enqueue(queue: cl.CommandQueue, call: _core._Sampling, on_device: dict[str, Array], result: Array) -> None:
+    target = View.of(result, result.base_data, result.offset).as_images(call.result.layout)
+    events = _device.events_before(queue, on_device.values())
+    given = call.transform
 
-    def place(name: str) -> View:
+    def place(name: str, checked: Any) -> View:
         if (array := on_device.get(name)) is not None:
             view = View.of(array, array.base_data, array.offset)
             return _device.apart_from(queue, view, target, events) if "out" in on_device else view
-        dtype = seen[name].dtype.newbyteorder("=")
-        if name != "src" and not call.fixed_point_maps:
+        dtype = checked.dtype.newbyteorder("=")
+        if name != "src" and not given.fixed_point:
             dtype = _FLOAT32 if np.can_cast(dtype, _FLOAT32) else _FLOAT64
-        return _device.upload(queue, seen[name], dtype, name)
+        return _device.upload(queue, checked, dtype, name)
 
-    source = place("src").as_images(call.layout)
-    if "map_x" in seen:
-        map_y = place("map_y") if "map_y" in seen else None
-        transform = _job.of_maps(place("map_x"), map_y, call.fixed_point_maps, relative)
+    source = place("src", call.source.array).as_images(call.source.layout)
+    if given.map_x is None:
+        transform = _job.of_matrices(queue, given.matrices, *target.shape[1:3])
     else:
-        transform = _job.of_matrices(queue, call.matrices, *target.shape[1:3])
+        map_x = place("map_x", given.map_x)
+        holds_both = len(map_x.shape) > given.map_x.ndim  # one device array of (x, y)
+        map_y = None if holds_both else place("map_y", given.map_y)
+        transform = _job.of_maps(map_x, map_y, given.fixed_point, given.relative)
     result.add_event(_job.enqueue(queue, call, source, transform, target, events))
+
+
+def _download(computed: Array, result: _core._Result) -> Any:
+    if result.array is None:
+        return computed.get()
+    if result.array.flags.c_contiguous:
+        computed.get(ary=result.array)
+    else:
+        _core.ascontiguousarray(computed.get(), out=result.array)
+    return result.finish()

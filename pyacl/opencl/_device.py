@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import os
 import threading
+import warnings
 from importlib import resources
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -58,8 +59,9 @@ def choose_queue(queue: object, arrays: Mapping[str, Array]) -> cl.CommandQueue:
     return queue
 
 
-def stand_in(array: Array, name: str) -> NDArray[Any]:
-    """Check a device array, and return a host array that stands for it."""
+def check_array(array: Array, name: str) -> None:
+    if array.dtype in (np.uint64, np.longdouble):
+        raise ValueError(f"{name} has dtype {array.dtype}, but pyacl.opencl cannot read that on a device")
     if array.size and not isinstance(array.base_data, cl.MemoryObjectHolder):
         raise ValueError(f"{name} is in shared virtual memory, but pyacl.opencl needs it in an OpenCL buffer")
     if not array.dtype.isnative or any(step % array.dtype.itemsize for step in (array.offset, *array.strides)):
@@ -67,7 +69,13 @@ def stand_in(array: Array, name: str) -> NDArray[Any]:
     start, stop = View.of(array, array.base_data, array.offset).bounds()
     if array.size and not 0 <= start < stop <= array.base_data.size:  # type: ignore[operator, union-attr]
         raise ValueError(f"{name} spans bytes {start} to {stop}, but must lie within its buffer")
-    return _core._stand_in(array.shape, array.dtype)
+
+
+def check_writable(out: Array) -> None:
+    if out.size and out.base_data.flags & cl.mem_flags.READ_ONLY:  # type: ignore[union-attr]
+        raise ValueError("out is read-only, but must be writable")
+    if out.size and _core._strides_overlap(out.shape, out.strides, out.dtype):
+        raise ValueError(f"out has strides {out.strides}, but must keep its elements apart")
 
 
 class View(NamedTuple):
@@ -108,9 +116,17 @@ def upload(queue: cl.CommandQueue, array: NDArray[Any], dtype: np.dtype[Any], na
     distinct = array[tuple([slice(None if step else 1) for step in array.strides])]
     require_room(queue, distinct.size * dtype.itemsize, name)
     dense = _core.ascontiguousarray(distinct).astype(dtype, copy=False)
-    buffer = cl.Buffer(queue.context, cl.mem_flags.READ_ONLY, dense.nbytes)
-    cl.enqueue_copy(queue, buffer, dense)
+    # A copy through the queue would wait for all the work that is already in it.
+    buffer = cl.Buffer(queue.context, cl.mem_flags.READ_ONLY | cl.mem_flags.COPY_HOST_PTR, hostbuf=dense)
     return View.of(dense, buffer)._replace(shape=array.shape)
+
+
+def events_before(queue: cl.CommandQueue, arrays: Iterable[Array]) -> list[cl.Event]:
+    """Return the events of `arrays`. OpenCL lets `queue` wait for another queue only once that one is flushed."""
+    events = [event for array in arrays for event in array.events]
+    for other in {event.command_queue for event in events} - {None, queue}:
+        other.flush()
+    return events
 
 
 def apart_from(queue: cl.CommandQueue, view: View, target: View, events: list[cl.Event]) -> View:
@@ -136,7 +152,17 @@ def _extent(view: View) -> tuple[int, int, int]:
 def _kernel(context: cl.Context, kind: tuple[tuple[str, object], ...]) -> cl.Kernel:
     source = "\n".join(resources.files("pyacl.opencl").joinpath(name).read_text() for name in _SOURCES)
     options = ["-cl-std=CL1.2", *[f"-D{name}={value}" for name, value in kind]]
-    return cl.Kernel(cl.Program(context, source).build(options), "sample")
+    with warnings.catch_warnings():
+        # pyopencl warns of any build log, and NVIDIA's compiler writes a note on inlining for every kernel.
+        warnings.simplefilter("ignore", cl.CompilerWarning)
+        return cl.Kernel(cl.Program(context, source).build(options), "sample")
+
+
+def largest_group(queue: cl.CommandQueue, kind: Mapping[str, object]) -> int:
+    """Return how many work-items a group of this kernel may have. Its registers can keep that under the device's."""
+    with _LOCK:
+        kernel = _kernel(queue.context, tuple(kind.items()))
+        return kernel.get_work_group_info(cl.kernel_work_group_info.WORK_GROUP_SIZE, queue.device)
 
 
 def launch(
@@ -152,4 +178,6 @@ def launch(
         kernel = _kernel(queue.context, tuple(kind.items()))
         for index, argument in enumerate(arguments):
             kernel.set_arg(index, argument)
-        return cl.enqueue_nd_range_kernel(queue, kernel, size, group, wait_for=events)
+        event = cl.enqueue_nd_range_kernel(queue, kernel, size, group, wait_for=events)
+    queue.flush()  # so that other queues may wait for the event
+    return event

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
     from numpy.typing import NDArray
 
-    from pyacl._backends import Sampling
+    from pyacl._core import _Sampling
     from pyacl.opencl._device import View
 
 BORDERS = ("constant", "edge", "reflect", "symmetric", "wrap")
@@ -93,6 +93,22 @@ class Tile(NamedTuple):
     group_width: int
     group_height: int
 
+    @property
+    def items(self) -> int:
+        return self.group_width * self.group_height
+
+    def within(self, items: int, across: int, down: int) -> Tile:
+        """Return the tile under these limits. The width gives way first, because no coordinate depends on it."""
+        height = _power_of_two_below(min(self.group_height, down, items))
+        return Tile(self.run, _power_of_two_below(min(self.group_width, across, items // height)), height)
+
+    def macros(self) -> dict[str, int]:
+        return {"RUN": self.run, "GROUP_WIDTH": self.group_width, "GROUP_HEIGHT": self.group_height}
+
+
+def _power_of_two_below(limit: int) -> int:
+    return 1 << (limit.bit_length() - 1)
+
 
 def choose_tile(device: cl.Device, source: View) -> Tile:
     """The tile decides a coordinate's last bit, so `to` and `out` have no say in it."""
@@ -102,10 +118,13 @@ def choose_tile(device: cl.Device, source: View) -> Tile:
     return Tile(4, 8, 16) if source.dtype.itemsize == 1 else Tile(1, 16, 8)
 
 
-def _fitted(tile: Tile, device: cl.Device) -> Tile:
-    items, (across, down, *_) = device.max_work_group_size, device.max_work_item_sizes
-    width = 1 << min(tile.group_width, across, items).bit_length() - 1
-    return Tile(tile.run, width, 1 << min(tile.group_height, down, items // width).bit_length() - 1)
+def _fitted(tile: Tile, queue: cl.CommandQueue, kind: dict[str, Any]) -> Tile:
+    """Return the tile within the limits of the device, and of the kernel that is built for it."""
+    across, down, *_ = queue.device.max_work_item_sizes
+    tile = tile.within(queue.device.max_work_group_size, across, down)
+    while (items := _device.largest_group(queue, kind | tile.macros())) < tile.items:
+        tile = tile.within(items, across, down)
+    return tile
 
 
 def _order(view: View) -> str:
@@ -127,19 +146,24 @@ def _axis(length: int, border: str) -> tuple[int, int, int]:
 
 
 def enqueue(
-    queue: cl.CommandQueue, call: Sampling, source: View, transform: Transform, target: View, events: Sequence[cl.Event]
+    queue: cl.CommandQueue,
+    call: _Sampling,
+    source: View,
+    transform: Transform,
+    target: View,
+    events: Sequence[cl.Event],
 ) -> cl.Event:
     """Start the kernel on NHWC views."""
     count, height, width, target_channels = target.shape
     views = source, target, transform.first, transform.second
-    tile = _fitted(choose_tile(queue.device, source), queue.device)
+    tile = choose_tile(queue.device, source)
     source_order, target_order = _order(source), _order(target)
     source_vector = _vector(source, source_order, 1)
     kind = transform.kind | {
         "LINEAR": int(call.interpolation == "linear"),
         "SOURCE": _TYPES[source.dtype.char],
         "TARGET": _TYPES[target.dtype.char],
-        "CONVERT": int(call.rules is not None),
+        "CONVERT": int(call.result.rules is not None),
         "SOURCE_CHANNELS": source.shape[3],
         "TARGET_CHANNELS": target_channels,
         "SOURCE_ORDER": source_order,
@@ -147,11 +171,9 @@ def enqueue(
         "SOURCE_VECTOR": source_vector,
         "TARGET_VECTOR": _vector(target, target_order, tile.run),
         "Index": "long" if any(view and view.buffer.size >> 31 for view in views) else "int",
-        "RUN": tile.run,
-        "GROUP_WIDTH": tile.group_width,
-        "GROUP_HEIGHT": tile.group_height,
     }
-    rules = np.frombuffer(call.rules or b"", _RULE).tolist()
+    tile = _fitted(tile, queue, kind)
+    rules = np.frombuffer(call.result.rules or b"", _RULE).tolist()
     job = _JOB.pack(
         *[number for view in views for number in ((view.offset, *view.strides) if view else _UNUSED)],
         transform.matrix,
@@ -165,4 +187,5 @@ def enqueue(
     )
     across, down = -(-width // (tile.run * tile.group_width)), -(-height // (4 // tile.run * tile.group_height))
     size, group = (across * tile.group_width, down * tile.group_height, count), (tile.group_width, tile.group_height, 1)
-    return _device.launch(queue, kind, [job, *[view and view.buffer for view in views]], size, group, events)
+    arguments = [job, *[view and view.buffer for view in views]]
+    return _device.launch(queue, kind | tile.macros(), arguments, size, group, events)

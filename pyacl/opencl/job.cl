@@ -86,4 +86,5 @@ typedef struct {
     int relative;
     float fill[4];
     Rule rules[4];
+    int padding; // to a multiple of 8 bytes, since compilers disagree on whether a struct's size counts unnamed padding
 } Job;

@@ -22,7 +22,7 @@ INLINE Places places(int4 cell, float4 fraction) {
 // A cell that reads the same pixels as mantissa * 2^exponent.
 static int far_cell(long mantissa, int exponent, int period) {
     if (!period)
-        return mantissa < 0 ? -FAR : FAR;
+        return ((int)(mantissa >> 63) | 1) * FAR; // its sign; Mesa 22.3 miscompiles `mantissa < 0` here
     for (mantissa %= period; exponent > 0; exponent--)
         mantissa = 2 * mantissa % period;
     return (int)mantissa;

@@ -1,0 +1,115 @@
+# The checked description of a remap or a warp. The CPU runs it; pyacl.opencl and pyacl.dask read its fields.
+
+cdef tuple BORDERS = ("constant", "edge", "reflect", "symmetric", "wrap", "transparent")  # as pyacl_border
+
+
+cdef struct Method:
+    c.pyacl_interpolation interpolation
+    c.pyacl_border border_y, border_x
+
+
+cdef Method read_method(interpolation, border) except *:
+    cdef c.pyacl_interpolation kind = read_interpolation(interpolation, INTERPOLATIONS)
+    cdef int y, x
+    if not isinstance(border, (tuple, list)):
+        y = x = option_index(border, BORDERS, "border")
+    elif len(border) == 2:
+        y, x = [option_index(name, BORDERS[:-1], "each of a pair in border") for name in border]
+    else:
+        raise ValueError(f"border is {border!r}, but must be one name or a (y, x) pair of names")
+    return Method(interpolation=kind, border_y=<c.pyacl_border>y, border_x=<c.pyacl_border>x)
+
+
+@cython.final
+@cython.no_gc
+cdef class _Sampling:
+    """A call whose arguments keep every rule. No pixel and no map has been read, and nothing has been allocated."""
+
+    cdef readonly _Source source
+    cdef readonly _Transform transform
+    cdef readonly _Result result
+    cdef Method method
+    cdef bytes fill_bytes
+
+    @property
+    def interpolation(self):
+        return INTERPOLATIONS[self.method.interpolation]
+
+    @property
+    def border(self):
+        return BORDERS[self.method.border_y], BORDERS[self.method.border_x]
+
+    @property
+    def fill(self):
+        """One pixel of the source's dtype, in native byte order."""
+        return np.frombuffer(self.fill_bytes, native_dtype(self.source.array), self.source.described.images.channels)
+
+    cpdef run(self):
+        """Do the call on the CPU, and return what the function returns."""
+        cdef _Result result = self.result
+        cdef bint transparent = self.method.border_x == c.PYACL_TRANSPARENT
+        if transparent and (result.out is None or result.rules is not None):
+            raise ValueError("border='transparent' blends into out, so it needs out and cannot be used with to")
+        if result.begin(self.source):
+            self.transform.make_readable()
+            if result.out is not None:
+                self.transform.keep_apart_from(result.array)
+            if transparent and cnp.PyArray_Check(result.out):  # the engine reads what `out` holds as native numbers
+                swap_to_match(result.array, (<cnp.ndarray>result.out).descr)
+            require_memory(self.call_engine())
+        return result.finish()
+
+    cdef bint call_engine(self) except -1:
+        cdef c.pyacl_sampling call
+        cdef bint succeeded
+        call.source = self.source.described
+        call.transform = self.transform.described
+        call.output = self.result.described
+        call.interpolation = self.method.interpolation
+        call.border_y, call.border_x = self.method.border_y, self.method.border_x
+        call.fill = <const uint8_t *><const char *>self.fill_bytes
+        if cnp.PyArray_SIZE(self.result.array) <= SMALL_CALL_VALUES:
+            return c.pyacl_sample(&call)
+        with nogil:
+            succeeded = c.pyacl_sample(&call)
+        return succeeded
+
+
+cdef Extent transformed_extent(_Source source, _Transform transform, shape) except *:
+    """Return the images that `transform` makes of `source`. `shape` is for warps."""
+    cdef Extent extent = extent_of(source)
+    cdef bint warp = transform.described.kind == c.PYACL_MATRICES
+    cdef ptrdiff_t images = extent.count
+    extent.count = broadcast_length(images, transform.count)
+    if extent.count < 0:
+        what = "matrices in matrix" if warp else "maps in map_x"
+        raise ValueError(f"src has {images} images for {transform.count} {what}, but they must pair up, or one be 1")
+    if transform.batched:
+        extent.layout = with_batch(extent.layout)
+    if not warp:
+        extent.height, extent.width = transform.height, transform.width
+    elif shape is None:
+        extent.size_from_out = True
+    else:
+        extent.height, extent.width = read_size(shape, "shape")
+    return extent
+
+
+cdef _Sampling sampling_of(_Source source, _Transform transform, Method method, shape, fill, to, out):
+    """Check the remaining arguments."""
+    cdef _Sampling call = _Sampling.__new__(_Sampling)
+    call.source, call.transform, call.method = source, transform, method
+    call.fill_bytes = read_fill(fill, source)
+    call.result = read_result(source, transformed_extent(source, transform, shape), to, out)
+    if not call.result.is_empty():
+        source.require_pixels()
+    return call
+
+
+cpdef _Sampling _check_sampling(
+    src, _Transform transform, shape=None, interpolation="linear", border="constant", fill=0, layout=None, to=None,
+    out=None,
+):
+    """Check a call of `remap` or a warp. A `_StandIn` may take the place of `src`, a map or `out`."""
+    cdef Method method = read_method(interpolation, border)
+    return sampling_of(read_source(src, layout, method.interpolation), transform, method, shape, fill, to, out)

@@ -1,0 +1,109 @@
+# The images that a call reads, with the arguments that must suit them: `interpolation` and `fill`.
+
+cdef tuple INTERPOLATIONS = ("nearest", "linear", "cubic", "catmull_rom")  # in the order of pyacl_interpolation
+cdef dict INTERPOLATION_HINTS = {
+    "bilinear": "Pillow's and OpenCV's bilinear are both 'linear'; in resize, OpenCV's also needs antialias=False",
+    "bicubic": "Pillow's bicubic is 'catmull_rom', and OpenCV's and PyTorch's is 'cubic'",
+}
+
+
+cdef enum:
+    LARGEST_ITEM_BYTES = 32  # that the engines move, which is a complex long double
+    ZERO_PIXEL_BYTES = 256
+
+
+cdef bytes ZERO_PIXEL = bytes(ZERO_PIXEL_BYTES)
+
+
+cdef inline c.pyacl_interpolation read_interpolation(value, tuple options) except *:
+    return <c.pyacl_interpolation>option_index(value, options, "interpolation", INTERPOLATION_HINTS)
+
+
+@cython.final
+@cython.no_gc
+cdef class _Source:
+    """An array, and how it is read as images."""
+
+    cdef readonly cnp.ndarray array
+    cdef tuple modes  # of the Pillow images that it came from; None for a plain array
+    cdef int layout_index
+    cdef c.pyacl_source described
+
+    @property
+    def layout(self):
+        return LAYOUTS[self.layout_index]
+
+    cdef void use(self, cnp.ndarray array, int layout) noexcept:
+        self.array, self.layout_index = array, layout
+        describe(array, axes_of(layout), &self.described.images)
+
+    cdef int require_pixels(self) except -1:
+        if self.described.images.height == 0 or self.described.images.width == 0:
+            raise ValueError(f"src has shape {shape_of(self.array)}, but needs at least one pixel to sample from")
+        return 0
+
+    cdef int keep_apart_from(self, cnp.ndarray target) except -1:
+        if may_overlap(self.array, target):
+            self.use(apart_from(self.array, target), self.layout_index)
+        return 0
+
+    cdef int make_readable(self, bint as_numbers) except -1:
+        """Take a copy of what an engine would misread. `as_numbers` says that it will convert the values."""
+        if self.described.images.swapped and cnp.PyArray_ISCOMPLEX(self.array):  # its halves are swapped separately
+            self.use(self.array.astype(native_dtype(self.array)), self.layout_index)
+        elif as_numbers and cnp.PyArray_ISBOOL(self.array) and self.array.view(np.uint8).max(initial=0) > 1:
+            self.use(self.array.view(np.uint8) != 0, self.layout_index)
+        return 0
+
+
+cdef inline _Source source_of(cnp.ndarray array, int layout):
+    cdef _Source source = _Source.__new__(_Source)
+    source.use(array, layout)
+    return source
+
+
+cdef _Source take_source(src):
+    """Return a source that has no layout yet."""
+    cdef _Source source = _Source.__new__(_Source)
+    if cnp.PyArray_CheckExact(src):
+        source.array = <cnp.ndarray>src
+    else:
+        foreign = foreign_objects(src)
+        source.array = array_from(src, foreign, "src")
+        source.modes = (<_StandIn>src).modes if type(src) is _StandIn else pillow_modes_among(foreign)
+    return source
+
+
+cdef _Source read_source(src, layout, c.pyacl_interpolation interpolation):
+    """Return images that can be sampled with `interpolation`."""
+    cdef _Source source = take_source(src)
+    cdef cnp.ndarray array = source.array
+    cdef int number = cnp.PyArray_TYPE(array)
+    cdef bint numeric = cnp.PyTypeNum_ISNUMBER(number) or cnp.PyTypeNum_ISBOOL(number)
+    # Types such as bfloat16 come from other packages.
+    cdef bint added = cnp.PyTypeNum_ISUSERDEF(number) and 0 < cnp.PyArray_ITEMSIZE(array) <= LARGEST_ITEM_BYTES
+    if PyDataType_REFCHK(array.descr) or not (numeric or added):
+        found = "is None" if src is None else f"has dtype {array.descr}"
+        raise TypeError(f"src {found}, but must hold bool or numbers")
+    if interpolation != c.PYACL_NEAREST:
+        if type_of(array) > c.PYACL_F64 or cnp.PyTypeNum_ISBOOL(number):
+            raise TypeError(
+                f"src has dtype {array.descr}, but interpolation needs 8-, 16- or 32-bit integers, float16, float32 or "
+                "float64; interpolation='nearest' takes bool and every number type"
+            )
+        if source.modes:
+            refuse_blending(source.modes)
+    source.use(array, read_layout(array, layout))
+    return source
+
+
+cdef bytes read_fill(fill, _Source source):
+    """Return at least one pixel of the source's dtype, in native byte order."""
+    cdef const c.pyacl_images *images = &source.described.images
+    if type(fill) is int:
+        if fill == 0 and images.channels * images.item_bytes <= ZERO_PIXEL_BYTES and images.type != c.PYACL_OPAQUE:
+            return ZERO_PIXEL
+        if cnp.PyArray_TYPE(source.array) == cnp.NPY_UINT8 and 0 <= fill <= 255:
+            return bytes((fill,)) * images.channels
+    _refuse_masks(fill, "fill")
+    return in_default_float_mode(fill_pixel, (fill, native_dtype(source.array), images.channels)).tobytes()
