@@ -11,6 +11,12 @@ ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
 SNIPPET = re.compile(r"^```python\n(.*?)^```", re.MULTILINE | re.DOTALL)
 OPTIONAL = re.compile(r"(PIL|cv2|dask|distributed|matplotlib|onnx\w*|pyopencl|scipy|skimage|torch|tqdm|zarr)\b")
+EXAMPLES_PRINT = {
+    "calibrated_camera": r"30 frames of 1280x720, [\d.]+ ms each.*\n.*calibrated_camera.png",
+    "dataloader": r"(images \(4, 3, 224, 224\), masks \(4, 224, 224\), keypoints \(4, 3, 2\)\n){4}.*dataloader.png",
+    "quickstart": r"(?s)NHWC to NCHW.*x +0\n.*model input \(1, 3, 427, 640\) float32\n.*quickstart.png",
+    "rotate_zarr": r"\(6000, 6000\) -> .* \(8197, 8197\)",
+}
 
 
 def name_of(path):
@@ -61,7 +67,12 @@ def test_snippets(page):
 @pytest.mark.slow
 @pytest.mark.parametrize("example", sorted(ROOT.glob("examples/*.py")), ids=name_of)
 def test_example(example):
-    assert run_script(example)
+    """It says what it did, and any picture that it names is there and not blank."""
+    printed = run_script(example)
+    assert re.search(EXAMPLES_PRINT[example.stem], printed), printed
+    for name in re.findall(r"\S+\.png", printed):
+        with pytest.importorskip("PIL.Image").open(name) as picture:
+            assert len(set(picture.convert("L").tobytes())) > 50
 
 
 @pytest.mark.slow
