@@ -1,4 +1,4 @@
-"""Agreement with SciPy, OpenCV, Pillow and PyTorch on photographs, where their conventions are pyacl's."""
+"""Agreement with SciPy, OpenCV, Pillow and PyTorch on photographs. test_peer_claims.py sweeps sizes."""
 
 import numpy as np
 import pytest
@@ -109,12 +109,6 @@ def test_opencv_resize(photo, cv2, shape, interpolation):
 def test_opencv_area(photo, cv2, shape):
     expected = cv2.resize(photo, shape[::-1], interpolation=cv2.INTER_AREA)
     assert distance(pyacl.resize(photo, shape, interpolation="area"), expected).max() <= 1
-
-
-@pytest.mark.parametrize("shape", [(128, 64), (1024, 256)], ids=str)  # where torch's float32 scale is exact
-def test_torch_nearest_exact(photo, torch, shape):
-    expected = torch.nn.functional.interpolate(torch.from_numpy(as_nchw(photo)), shape, mode="nearest-exact")
-    assert_same(pyacl.resize(as_nchw(photo), shape, interpolation="nearest", layout="NCHW"), expected.numpy())
 
 
 def test_pillow_resize_then_center_crop(photo):

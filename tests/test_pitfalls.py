@@ -103,3 +103,11 @@ def test_shrinking_does_not_alias():
 def test_channel_shuffle_divides_exactly(per_group, groups):
     result = pyacl.channel_shuffle(np.arange(groups * per_group)[None], groups)[0]
     assert all(result[k * groups + g] == g * per_group + k for g in range(groups) for k in range(per_group))
+
+
+@pytest.mark.parametrize("interpolation", ["cubic", "catmull_rom"])
+def test_float64_does_not_overflow_up_to_1e307(interpolation):
+    image = np.where(noise((20, 30), "?"), 1e307, -1e307)
+    assert np.isfinite(pyacl.remap(image, *scattered_maps((50, 60), (20, 30)), interpolation=interpolation)).all()
+    for shape in ((7, 11), (50, 71)):
+        assert np.isfinite(pyacl.resize(image, shape, interpolation=interpolation)).all()
