@@ -15,33 +15,24 @@ from skimage import data
 
 import pyacl
 
-BARREL = -0.13  # the lens shows a point at radius r at r * (1 + BARREL * r^2), where r is 1 in the corners
+# OpenCV's k1, k2, p1, p2 and k3. The lens shows a point at radius r at r * (1 + k1 r^2), where r is 1 in the corners.
+BARREL = (-0.13, 0, 0, 0, 0)
+PINCUSHION = (0.13, 0.0507, 0, 0, 0.05)  # nearly its inverse
 MEAN, STD = np.float32([0.485, 0.456, 0.406]), np.float32([0.229, 0.224, 0.225])
 
 
-def radial_maps(shape: tuple[int, ...], gain: Callable[[np.ndarray], np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
-    """Return maps under which the pixel at radius r reads the source at radius ``r * gain(r^2)``."""
-    middle_y, middle_x = (shape[0] - 1) / 2, (shape[1] - 1) / 2
-    y, x = np.arange(shape[0])[:, None] - middle_y, np.arange(shape[1]) - middle_x
-    factor = gain(4 * (x * x + y * y) / (shape[0] ** 2 + shape[1] ** 2))
-    return np.float32(middle_x + x * factor), np.float32(middle_y + y * factor)
-
-
-def lens_gain(radius_squared: np.ndarray) -> np.ndarray:
-    return 1 + BARREL * radius_squared
-
-
-def inverse_lens_gain(radius_squared: np.ndarray) -> np.ndarray:
-    gain = np.ones_like(radius_squared)
-    for _ in range(30):
-        gain = 1 / lens_gain(radius_squared * gain * gain)
-    return gain
+def lens_maps(shape: tuple[int, ...], distortion: tuple[float, ...]) -> tuple[np.ndarray, np.ndarray]:
+    """Return the maps that undo a lens in the middle of the picture, whose focal length is half the diagonal."""
+    height, width = shape[:2]
+    focal = np.hypot(height, width) / 2
+    camera = [[focal, 0, (width - 1) / 2], [0, focal, (height - 1) / 2], [0, 0, 1]]
+    return pyacl.undistort_maps(camera, distortion, (height, width))
 
 
 def load_photograph(path: str | None) -> np.ndarray:
     if path is None:
         sample = data.rocket()
-        return pyacl.remap(sample, *radial_maps(sample.shape, inverse_lens_gain), interpolation="cubic")
+        return pyacl.remap(sample, *lens_maps(sample.shape, PINCUSHION), interpolation="cubic")
     with Image.open(path) as picture:
         return np.asarray(ImageOps.exif_transpose(picture).convert("RGB"))
 
@@ -62,7 +53,7 @@ def main() -> None:
     except OSError as error:
         parser.error(str(error))
 
-    map_x, map_y = radial_maps(photo.shape, lens_gain)
+    map_x, map_y = lens_maps(photo.shape, BARREL)
     imagenet = pyacl.TensorFormat("NCHW", "float32", scale=1 / 255, mean=MEAN, std=STD)
 
     straight = pyacl.remap(photo, map_x, map_y)

@@ -35,12 +35,16 @@ from pyacl._core import (
     set_isa,
     set_num_threads,
     to_tensor,
+    transform_boxes,
+    transform_points,
     transpose,
     warp_affine,
     warp_perspective,
 )
+from pyacl._estimate import estimate_matrix
 from pyacl._format import TensorFormat
-from pyacl._matrices import rotation_matrix, transform_boxes, transform_points
+from pyacl._lenses import undistort_maps
+from pyacl._matrices import rotation_matrix
 
 __version__ = "0.1.0"
 
@@ -51,6 +55,7 @@ __all__ = [
     "available_isas",
     "center_crop_box",
     "channel_shuffle",
+    "estimate_matrix",
     "from_tensor",
     "get_isa",
     "get_num_threads",
@@ -66,6 +71,7 @@ __all__ = [
     "transform_boxes",
     "transform_points",
     "transpose",
+    "undistort_maps",
     "warp_affine",
     "warp_perspective",
 ]

@@ -53,6 +53,7 @@ include "_bindings/geometry.pxi"
 include "_bindings/remap_plan.pxi"
 include "_bindings/acl.pxi"
 include "_bindings/footprint.pxi"
+include "_bindings/points.pxi"
 
 # Tensors and resizing
 include "_bindings/tensors.pxi"

@@ -15,6 +15,7 @@ DOCS = Path(__file__).parents[1]
 SECTIONS = {
     "Layout": "transpose nchw_to_nhwc nhwc_to_nchw channel_shuffle ascontiguousarray",
     "Geometry": "remap RemapPlan warp_affine warp_perspective rotation_matrix transform_points transform_boxes",
+    "Cameras and fitting": "undistort_maps estimate_matrix",
     "Tensors and resizing": "TensorFormat to_tensor from_tensor resize resize_matrix center_crop_box",
     "Runtime": "available_isas get_isa set_isa get_num_threads set_num_threads",
 }

@@ -48,6 +48,10 @@ cdef int option_index(value, tuple options, str name, dict hints=None) except -1
     raise ValueError(f"{message}. {hints[value.lower()]}" if hints and value.lower() in hints else message)
 
 
+def _option_index(value, tuple options, str name):
+    return option_index(value, options, name)
+
+
 cdef (ptrdiff_t, ptrdiff_t) read_size(value, str name) except *:
     cdef tuple pair = value if type(value) is tuple else as_tuple(value, name, "(height, width)")
     if len(pair) != 2:

@@ -153,8 +153,3 @@ cpdef _Transform _read_perspective(matrix, inverse):
     if not (2 <= given.ndim <= 3 and given.shape[given.ndim - 2] == given.shape[given.ndim - 1] == 3):
         raise ValueError(f"matrix has shape {shape_of(given)}, but must be 3x3, or N of those")
     return read_matrices(given, affine=False, invert=not as_flag(inverse, "inverse"))
-
-
-def _as_matrices(matrix, inverse):
-    cdef _Transform transform = read_matrices(matrix, affine=False, invert=as_flag(inverse, "inverse"))
-    return transform.matrices if transform.batched else transform.matrices[0]
