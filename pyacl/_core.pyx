@@ -8,7 +8,10 @@ Each included file uses only those before it. Names with an underscore are for t
 cimport cython
 cimport numpy as cnp
 from cpython.buffer cimport PyObject_CheckBuffer
-from libc.math cimport floor, isfinite
+from cpython.object cimport PyObject
+from cpython.tuple cimport PyTuple_GetItem
+from libc.float cimport FLT_MAX, FLT_MIN
+from libc.math cimport fabs, floor, isfinite
 from libc.stddef cimport ptrdiff_t
 from libc.stdint cimport int64_t, uint8_t
 from libc.stdlib cimport llabs
@@ -44,6 +47,7 @@ include "_bindings/layout.pxi"
 # What the functions on images share
 include "_bindings/images.pxi"
 include "_bindings/source.pxi"
+include "_bindings/fill.pxi"
 include "_bindings/result.pxi"
 
 # Remaps and warps

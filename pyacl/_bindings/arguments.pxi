@@ -38,7 +38,7 @@ cdef int option_index(value, tuple options, str name, dict hints=None) except -1
     """`hints` has advice for wrong names that are to be expected, in lower case."""
     cdef int i
     for i in range(len(options)):
-        if value is options[i]:
+        if <PyObject *>value == PyTuple_GetItem(options, i):  # names in source code are usually one object
             return i
     if isinstance(value, str) and value in options:
         return options.index(value)

@@ -84,7 +84,9 @@ cpdef cnp.ndarray _as_real_array(value, str name):
     cdef int number = cnp.PyArray_TYPE(array)
     if not (cnp.PyTypeNum_ISINTEGER(number) or cnp.PyTypeNum_ISFLOAT(number)):
         raise TypeError(f"{name} has dtype {array.descr}, but must hold integers or floats")
-    return array.astype(np.float64) if type_of(array) == c.PYACL_OPAQUE else array
+    if number == cnp.NPY_LONGDOUBLE:
+        array = array.astype(np.float64)
+    return array
 
 
 cdef inline cnp.ndarray as_doubles(cnp.ndarray array):

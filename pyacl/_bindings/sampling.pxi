@@ -11,7 +11,7 @@ cdef struct Method:
 cdef Method read_method(interpolation, border) except *:
     cdef c.pyacl_interpolation kind = read_interpolation(interpolation, INTERPOLATIONS)
     cdef int y, x
-    if not isinstance(border, (tuple, list)):
+    if type(border) is str or not isinstance(border, (tuple, list)):
         y = x = option_index(border, BORDERS, "border")
     elif len(border) == 2:
         y, x = [option_index(name, BORDERS[:-1], "each of a pair in border") for name in border]
@@ -57,7 +57,7 @@ cdef class _Sampling:
             if transparent and cnp.PyArray_Check(result.out):  # the engine reads what `out` holds as native numbers
                 swap_to_match(result.array, (<cnp.ndarray>result.out).descr)
             require_memory(self.call_engine())
-        return result.finish()
+        return finished(result.array, result.out)
 
     cdef bint call_engine(self) except -1:
         cdef c.pyacl_sampling call

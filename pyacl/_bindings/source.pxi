@@ -1,4 +1,4 @@
-# The images that a call reads, with the arguments that must suit them: `interpolation` and `fill`.
+# The images that a call reads, and the `interpolation` that must suit them.
 
 cdef tuple INTERPOLATIONS = ("nearest", "linear", "cubic", "catmull_rom")  # in the order of pyacl_interpolation
 cdef dict INTERPOLATION_HINTS = {
@@ -9,10 +9,6 @@ cdef dict INTERPOLATION_HINTS = {
 
 cdef enum:
     LARGEST_ITEM_BYTES = 32  # that the engines move, which is a complex long double
-    ZERO_PIXEL_BYTES = 256
-
-
-cdef bytes ZERO_PIXEL = bytes(ZERO_PIXEL_BYTES)
 
 
 cdef inline c.pyacl_interpolation read_interpolation(value, tuple options) except *:
@@ -95,15 +91,3 @@ cdef _Source read_source(src, layout, c.pyacl_interpolation interpolation):
             refuse_blending(source.modes)
     source.use(array, read_layout(array, layout))
     return source
-
-
-cdef bytes read_fill(fill, _Source source):
-    """Return at least one pixel of the source's dtype, in native byte order."""
-    cdef const c.pyacl_images *images = &source.described.images
-    if type(fill) is int:
-        if fill == 0 and images.channels * images.item_bytes <= ZERO_PIXEL_BYTES and images.type != c.PYACL_OPAQUE:
-            return ZERO_PIXEL
-        if cnp.PyArray_TYPE(source.array) == cnp.NPY_UINT8 and 0 <= fill <= 255:
-            return bytes((fill,)) * images.channels
-    _refuse_masks(fill, "fill")
-    return in_default_float_mode(fill_pixel, (fill, native_dtype(source.array), images.channels)).tobytes()
