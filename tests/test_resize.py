@@ -6,21 +6,11 @@ import numpy as np
 import pytest
 from support.arrays import BLENDED_DTYPES, NUMBER_DTYPES, PLACES, noise
 from support.checks import assert_refused, assert_same, between_guards, everywhere, variants
-from support.reference import assert_resized
+from support.reference import assert_resized, resize_weights
+from support.resizing import MODES, NEAREST, each_filter, each_mode
 
 import pyacl
 
-MODES = {
-    "linear": {"interpolation": "linear"},
-    "cubic": {"interpolation": "cubic"},
-    "catmull_rom": {"interpolation": "catmull_rom"},
-    "plain linear": {"interpolation": "linear", "antialias": False},
-    "plain cubic": {"interpolation": "cubic", "antialias": False},
-    "area": {"interpolation": "area"},
-}
-NEAREST = {"interpolation": "nearest"}
-each_filter = pytest.mark.parametrize("mode", MODES.values(), ids=MODES)
-each_mode = pytest.mark.parametrize("mode", [*MODES.values(), NEAREST], ids=[*MODES, "nearest"])
 each_halving = pytest.mark.parametrize("mode", [MODES["area"], MODES["plain linear"]], ids=["area", "plain linear"])
 IMAGE = noise((30, 50, 3))
 
@@ -172,11 +162,13 @@ def test_a_flat_image_stays_flat(mode, dtype):
 def test_a_nan_reaches_only_the_outputs_that_weigh_it(mode):
     image = noise((40, 200, 1), "f4")
     clean = pyacl.resize(image, (17, 90), **mode)
-    image[20, 100] = np.nan
+    image[20, 101] = np.nan
     result = everywhere(pyacl.resize, image, (17, 90), **mode)
-    assert np.isnan(result[8, 45]) or np.isnan(result[8, 44]) or not mode.get("antialias", True)
-    result[6:11, 42:48] = clean[6:11, 42:48]
-    assert_same(result, clean)
+    rule = mode["interpolation"], mode.get("antialias", True)
+    weighs = [np.abs(resize_weights(n, m, 0, n, *rule)[:, at]) > 1e-9 for n, m, at in [(40, 17, 20), (200, 90, 101)]]
+    reached = np.outer(*weighs)
+    assert reached.any()
+    assert_same(result, np.where(reached[..., None], np.float32(np.nan), clean), any_nan=True)
 
 
 @pytest.mark.parametrize("dtype", NUMBER_DTYPES)

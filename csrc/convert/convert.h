@@ -16,11 +16,22 @@ typedef struct {
     bool padded; // a vector beyond the last item may be read
 } Conversion;
 
+// A row of values in another type: float16 as float32, any type as float64, or float64 as any type but the 64-bit
+// integers. Integers round half to even and saturate, and must not be given NaN. The rows do not overlap.
+typedef struct {
+    const uint8_t *src;
+    uint8_t *dst;
+    ptrdiff_t values;
+    pyacl_type src_type, dst_type;
+} Cast;
+
 typedef struct {
     void (*convert)(const Conversion *conversion);
+    void (*cast)(const Cast *cast);
 } ConvertKernels;
 
 extern ConvertKernels convert_kernels[MAX_ISAS];
 
 // Any conversion, with any source step and byte order.
 void convert_scalar(const Conversion *conversion);
+void cast_scalar(const Cast *cast);

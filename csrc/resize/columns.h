@@ -1,20 +1,16 @@
-// The tables of the horizontal filters.
+// Turns the taps of a strip into the ColumnFilter that its kernel reads.
 #pragma once
 
-#include "resize/weights.h"
+#include "resize/job.h"
 
-// What every row of a resize shares: the source columns that it reads, and its filter for the source's type.
 typedef struct {
-    ptrdiff_t first, count;
-    ptrdiff_t padding_bytes; // that the filter may read beyond those columns
-    ByteFilter bytes;
-    FloatFilter floats;
-    const ptrdiff_t *nearest; // byte offsets
-    void *memory[3];
-} ColumnFilter;
+    ColumnFilter filter;
+    TapRange source;    // the columns that the strip reads; the filter's offsets count from the first
+    ptrdiff_t overread; // bytes that the kernel may load beyond them
+    LINE_ALIGNED int32_t offsets[TABLE_OUTPUTS];
+    LINE_ALIGNED double weights[TABLE_WEIGHTS];
+    LINE_ALIGNED uint8_t arranged[ARRANGED_BYTES];
+} Columns;
 
-// `extra_bits` are kept in the results of an 8-bit filter; any other is in float32 if `single`, else in float64.
-// Returns false if memory runs out.
-bool build_column_filter(ColumnFilter *filter, const ResizeAxis *axis, const pyacl_images *pass, int extra_bits,
-                         bool single, const ResizeKernels *kernels);
-void free_column_filter(ColumnFilter *filter);
+// `rows` is about how many will go through the filter.
+void build_columns(Columns *columns, const ResizeJob *job, const TapTable *table, ptrdiff_t channels, double rows);

@@ -1,89 +1,120 @@
-// The kernels of resize.
+// The kernels of resize. "Across" filters along a row, and "down" sums rows. A value is one channel of one pixel.
+//
+// 8-bit values are summed in fixed point. All others are summed in floating point, around their first tap p:
+//     total = p, and then for each other tap q that has a weight w:   total -= w * (p - q)
+// So equal taps give exactly their value, and a NaN tap gives NaN. But an infinite p gives NaN too, and p - q may
+// overflow, so a total that is not finite yields to the plain sum of w * q, unless that is NaN. A vector kernel has
+// that last rule only if it is told to be careful. Without it, a result can be wrong only if the processor has flagged
+// an overflow or an invalid operation, which the caller checks.
 #pragma once
 
 #include "base/isa.h"
-#include "image/views.h"
+#include "base/numbers.h"
+#include "base/prefetch.h"
 
-// The horizontal filter of uint8 rows. Output values are taken in groups whose taps lie close enough together that
-// one shuffle of a window of the row picks a pair of taps for each. The next pair is two pixels further on.
-// For the scalar kernel a group is one value.
-typedef struct {
-    ptrdiff_t steps; // vectors per row
-    int group, pairs, channels;
-    int shift;                // from the sums to the results
-    bool saturates;           // to 0..255
-    const ptrdiff_t *windows; // where each group's window begins
-    const int32_t *table;     // per step: a vector of shuffle controls, then a vector of paired weights per pair
-} ByteFilter;
+enum {
+    ROWS_TOGETHER = 4,     // go across at once, and share the loads of the tables
+    WIDEST_STEP = 64,      // values: what one step down takes on the widest instruction set
+    ACROSS_SLACK = 128,    // bytes that may be read beyond the last tap of a row, and written beyond its last result
+    PIXEL_GROUP = 16,      // the tables of a ColumnFilter are padded to a multiple of this many pixels
+    EXTRA_BITS = 6,        // below the point, in 8-bit values that are not rounded between the passes
+    MOST_FIXED_ROWS = 256, // of one sum down
+    MOST_FLOAT_ROWS = 64,
+    ARRANGED_BYTES = 96 << 10,
+};
 
-// Up to a vector of output values, whose first taps lie in the window that begins at source value `window`.
-typedef struct {
-    ptrdiff_t window, count;
-} FilterStep;
+typedef struct ColumnFilter ColumnFilter;
 
-// The horizontal filter of float rows. Every pixel has `taps` taps, padded with weights of zero.
-// Taps that lie close together are picked from windows, and others are gathered.
-typedef struct {
-    ptrdiff_t width;
-    int taps, channels; // taps are even
-    bool single;        // the rows and the weights are float32, else float64
-    // With windows, per step: a vector of shuffle controls, then a vector for each tap but the first.
-    // With gathers, [block][tap][pixel].
+// Filters ROWS_TOGETHER rows.
+typedef void AcrossKernel(const ColumnFilter *filter, const uint8_t *const *src, uint8_t *const *dst);
+
+// Sets a filter's `across`, and whatever that kernel needs in `room`, which is ARRANGED_BYTES on a line boundary.
+typedef void Arranger(ColumnFilter *filter, uint8_t *room);
+
+// How each pixel of a strip is made from a row. Every pixel has `taps` taps, padded with weights of zero.
+//
+//   filter     source values     results    weights
+//   nearest    any               the same   none; a pixel is `channels` bytes
+//   bytes      uint8             int16      int16 [pixel][tap]; a result is (sum + half) >> shift
+//   floats     16-bit, float32   float32    float32 [tap][pixel]
+//              float64           float64    float64 [tap][pixel]
+struct ColumnFilter {
+    ptrdiff_t pixels, padded_pixels, channels;
+    ptrdiff_t first_pixel; // a float filter may begin at any whole group
+    bool careful;
+    int taps; // even, except for nearest
+    pyacl_type type;
+    const int32_t *offsets; // of each pixel's first tap, in bytes
     const void *weights;
-    const FilterStep *steps; // NULL with gathers
-    ptrdiff_t step_count;
-    const int32_t *firsts;   // the byte offset of each pixel's first tap from that of its block of 16 pixels
-    const ptrdiff_t *blocks; // those, from the start of the row
-} FloatFilter;
+    int shift;
+    bool saturates;  // byte results are whole levels, kept within 0..255; otherwise they have EXTRA_BITS
+    bool blends_two; // two taps, whose weights have PLAIN_WEIGHT_BITS and are not negative
+    double scale;    // source pixels per pixel
+    double rows;     // about how many will use the filter
 
-enum { FILTER_BLOCK = 16 };
+    AcrossKernel *across;
+    const uint8_t *arranged; // vectors of shuffle controls and weights
+    const void *places;      // where the windows of each step lie
+    ptrdiff_t steps;
+};
 
-// What a horizontal filter prefetches while it works.
-typedef struct {
-    uintptr_t start;
-    ptrdiff_t bytes;
-} NextBytes;
-
-// Some of the rows that one output row is a weighted sum of. `sums` carries the total from one batch to the next.
+// dst = the weighted sum of `count` rows. Kernels touch exactly `values`, which are at least WIDEST_STEP.
 typedef struct {
     const uint8_t *const *rows;
     int count;
     ptrdiff_t values;
-    bool first, last;
-    void *sums;
-} RowBatch;
-
-// The rest of what a sum of float rows needs. The last batch writes `dst`, which may be its `sums`.
-typedef struct {
-    const uint8_t *first_row;
-    pyacl_type type, sum_type, dst_type; // dst_type is sum_type, or float32 rows go to a 16-bit integer
+    pyacl_type type, dst_type;
     uint8_t *dst;
-} FloatRows;
+    bool careful;
+} RowSum;
+
+// The running sums of a float64 filter whose rows come in batches. Each is an array of `values`.
+typedef struct {
+    const double *anchors; // p
+    double *changes;       // the sum of w * (q - p)
+    double *excess;        // what rounding has added to that, as in Kahan's summation
+    double *plain;         // the sum of w * q
+} LongSums;
+
+// Each result is the mean of 2x2 values, with the bytes of the general kernels when floats go down first.
+typedef struct {
+    const uint8_t *top, *bottom;
+    uint8_t *dst;
+    ptrdiff_t pixels; // at least WIDEST_STEP
+    int channels;     // up to MOST_HALVED_CHANNELS
+    pyacl_type type;  // uint8, 16-bit integers or float32
+    bool careful;
+} Halving;
+
+enum { MOST_HALVED_CHANNELS = 4 };
 
 typedef struct {
-    // uint8, across and then down. These write up to FILTER_SLACK bytes beyond their rows, and read that much and a
-    // ColumnFilter's padding_bytes.
-    int group_limit, window_bytes, windows_per_step;
-    void (*bytes_across)(const ByteFilter *filter, const uint8_t *const *src, int16_t *const *dst, int rows);
-    // The batch has an even count.
-    void (*bytes_down)(const RowBatch *batch, const int16_t *weights, int shift, uint8_t *dst);
-    // Each value is the mean of 2x2, with halves rounded up. Reads up to 2 * FILTER_SLACK bytes beyond its rows.
-    void (*halve_bytes)(const uint8_t *top, const uint8_t *bottom, ptrdiff_t values, int channels, uint8_t *dst);
+    Arranger *arrange_nearest, *arrange_bytes, *arrange_floats;
 
-    // Other types, as p + sum(w * (q - p)) around the first tap p. They return false if a result may not be finite.
-    int vector_bytes, word_window_bytes; // 0 for the scalar kernels, which take no windows
-    bool (*floats_down)(const RowBatch *batch, const double *weights, const FloatRows *ends);
-    // Goes as far beyond its rows as bytes_across.
-    bool (*floats_across)(const FloatFilter *filter, const uint8_t *src, uint8_t *dst, NextBytes ahead);
-    // As halve_bytes, for one channel of a type that float32 holds. It gives the bytes of floats_down and
-    // floats_across.
-    bool (*halve_floats)(const uint8_t *top, const uint8_t *bottom, ptrdiff_t values, pyacl_type type, uint8_t *dst);
+    // uint8 or int16 rows, an even count of them, to uint8: (sum + half) >> shift, saturated.
+    void (*bytes_down)(const RowSum *sum, const int16_t *weights, int shift);
+    // Two int16 rows a and b to uint8: a + (b - a) * weight / 2^15, rounded, and then rounded again by `extra_bits`.
+    void (*blend_down)(const RowSum *sum, int16_t weight, int extra_bits);
+    // float64 to float64, or between float32 and float32, a 16-bit integer or (as dst_type) float16. No weight is zero.
+    void (*floats_down)(const RowSum *sum, const double *weights);
+    // Adds a batch of float64 rows. Its `dst` is unused, and its `values` are a multiple of PIXEL_GROUP.
+    void (*long_down)(const RowSum *batch, const double *weights, const LongSums *sums);
+
+    void (*halve)(const Halving *halving);
 } ResizeKernels;
 
 extern ResizeKernels resize_kernels[MAX_ISAS];
 
-enum { FILTER_SLACK = 320, MAX_BATCH = 64, MOST_FLOAT_ROWS = 16 };
+// Scalar kernels that the vector code uses too.
+AcrossKernel copy_pixels_across;
+void halve_scalar(const Halving *halving);
 
-// The scalar filters, which also take what the vector ones leave.
-bool floats_down_scalar(const RowBatch *batch, const double *weights, const FloatRows *ends);
-bool floats_across_scalar(const FloatFilter *filter, const uint8_t *src, uint8_t *dst, NextBytes ahead);
+// Asks for what a kernel that now touches `bytes` at `p` will touch a little later. Processors foresee the loads of a
+// long row better than its stores.
+INLINE void prefetch_ahead(const uint8_t *p, ptrdiff_t bytes) {
+    enum { DISTANCE = 32 * CACHE_LINE }; // about as many misses as a core keeps in flight
+    prefetch_range(((uintptr_t)p + DISTANCE) & ~(uintptr_t)(CACHE_LINE - 1), bytes);
+}
+
+// A weight of PLAIN_WEIGHT_BITS as one of 15 bits. One less than 2^15 still gives all of a difference below 2^14.
+INLINE int16_t blend_weight(int16_t weight) { return (int16_t)min_of(2 * weight, INT16_MAX); }

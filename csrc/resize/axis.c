@@ -1,0 +1,210 @@
+#include "resize/axis.h"
+
+// What rounding leaves of a weight that should be zero.
+#define NEGLIGIBLE 1e-11
+
+// The most taps of an output, in an image without edges.
+static ptrdiff_t unclipped_taps(const ResizeAxis *axis) {
+    const ptrdiff_t whole = (ptrdiff_t)(2 * axis->reach);
+    return max_of(whole + ((double)whole < 2 * axis->reach), 2);
+}
+
+ResizeAxis resize_axis(pyacl_span span, ptrdiff_t size, const Filter *filter, bool antialias) {
+    const double scale = (span.stop - span.start) / (double)span.length;
+    ResizeAxis axis = {.filter = *filter, .span = span, .size = size, .scale = scale, .stretch = 1, .taps = 1};
+    if (filter->kind == NEAREST_FILTER)
+        return axis;
+    const bool is_area = filter->kind == AREA_FILTER;
+    if ((antialias || is_area) && scale > 1)
+        axis.stretch = scale;
+    axis.reach = is_area ? (scale + 1) / 2 : axis.stretch * filter->taps / 2;
+    axis.taps = min_of(unclipped_taps(&axis), size);
+    axis.repeats_edge = !antialias && !is_area;
+    return axis;
+}
+
+INLINE bool is_whole(double value) { return value == (double)(int64_t)value; }
+
+bool only_picks(const ResizeAxis *axis) {
+    const bool on_centres = is_whole(axis->span.start) && is_whole((axis->scale - 1) / 2) && axis->scale >= 1;
+    return axis->filter.kind == NEAREST_FILTER || (on_centres && axis->stretch == 1);
+}
+
+bool only_halves(const ResizeAxis *axis) {
+    const bool weighs_two =
+        axis->filter.kind == AREA_FILTER || (axis->filter.kind == TENT_FILTER && axis->stretch == 1);
+    return weighs_two && axis->scale == 2 && is_whole(axis->span.start);
+}
+
+INLINE double centre_of(const ResizeAxis *axis, ptrdiff_t output) {
+    const pyacl_span *span = &axis->span;
+    return span->start + (double)(2 * output + 1) * (span->stop - span->start) / (double)(2 * span->length);
+}
+
+// floor(), which is a call on plain x86-64.
+INLINE ptrdiff_t round_down(double value) {
+    const ptrdiff_t whole = (ptrdiff_t)value;
+    return whole - ((double)whole > value);
+}
+
+// ---- Nearest
+
+static void fill_nearest(TapTable *table, const ResizeAxis *axis) {
+    const pyacl_span *span = &axis->span;
+    if (!is_whole(span->start) || !is_whole(span->stop) || (span->stop - span->start) * (double)span->length > 0x1p61) {
+        for (ptrdiff_t i = 0; i < table->outputs; i++) {
+            const ptrdiff_t tap = round_down(centre_of(axis, table->first_output + i));
+            table->ranges[i] = (TapRange){.first = min_of(tap, axis->size - 1), .count = 1};
+        }
+        return;
+    }
+    // start + (2i + 1) * extent / (2 * length) in integers, as a quotient and a remainder that step along.
+    const int64_t extent = (int64_t)span->stop - (int64_t)span->start, divisor = 2 * span->length;
+    const int64_t numerator = (2 * table->first_output + 1) * extent;
+    const int64_t whole_step = 2 * extent / divisor, part_step = 2 * extent % divisor;
+    int64_t tap = (int64_t)span->start + numerator / divisor, part = numerator % divisor;
+    for (ptrdiff_t i = 0; i < table->outputs; i++) {
+        table->ranges[i] = (TapRange){.first = tap, .count = 1};
+        part += part_step;
+        const bool carries = part >= divisor;
+        tap += whole_step + carries;
+        part -= carries ? divisor : 0;
+    }
+}
+
+// ---- Weights
+
+// Before any edge rule, and before the weights are made to sum to one.
+INLINE double raw_weight(const ResizeAxis *axis, double centre, ptrdiff_t tap) {
+    const double distance = (double)tap + 0.5 - centre;
+    double weight;
+    if (axis->filter.kind == AREA_FILTER) { // the overlap, as a share of the shorter of pixel and footprint
+        const double overlap = (axis->reach - fabs(distance)) * (axis->scale < 1 ? 1 / axis->scale : 1);
+        weight = overlap < 0 ? 0 : overlap < 1 ? overlap : 1;
+    } else {
+        weight = filter_weight(&axis->filter, distance * (1 / axis->stretch));
+    }
+    return fabs(weight) > NEGLIGIBLE ? weight : 0;
+}
+
+// The taps within reach of `centre`, wherever the image ends.
+INLINE TapRange reached_taps(const ResizeAxis *axis, double centre) {
+    return (TapRange){.first = round_down(centre - axis->reach + 0.5), .count = unclipped_taps(axis)};
+}
+
+INLINE TapRange inside_image(const ResizeAxis *axis, TapRange range) {
+    const ptrdiff_t first = clamp(range.first, 0, axis->size - 1);
+    const ptrdiff_t end = clamp(range.first + range.count, first + 1, axis->size);
+    return (TapRange){.first = first, .count = end - first};
+}
+
+static NOINLINE void add_beyond_edges(const ResizeAxis *axis, double centre, TapRange inside, double *weights) {
+    const TapRange reached = reached_taps(axis, centre);
+    for (ptrdiff_t tap = reached.first; tap < inside.first; tap++)
+        weights[0] += raw_weight(axis, centre, tap);
+    for (ptrdiff_t tap = inside.first + inside.count; tap < reached.first + reached.count; tap++)
+        weights[inside.count - 1] += raw_weight(axis, centre, tap);
+}
+
+INLINE TapRange weigh_output(const ResizeAxis *axis, double centre, double *weights) {
+    const TapRange reached = reached_taps(axis, centre), inside = inside_image(axis, reached);
+    for (ptrdiff_t i = 0; i < inside.count; i++)
+        weights[i] = raw_weight(axis, centre, inside.first + i);
+    if (axis->repeats_edge && inside.count < reached.count)
+        add_beyond_edges(axis, centre, inside, weights);
+
+    ptrdiff_t first = 0, end = inside.count;
+    while (end > 1 && weights[end - 1] == 0)
+        end--;
+    while (first < end - 1 && weights[first] == 0)
+        first++;
+    const TapRange range = {.first = inside.first + first, .count = end - first};
+    if (range.count == 1) {
+        weights[0] = 1;
+        return range;
+    }
+    double total = 0;
+    for (ptrdiff_t i = first; i < end; i++)
+        total += weights[i];
+    const double share = 1 / total;
+    for (ptrdiff_t i = 0; i < range.count; i++)
+        weights[i] = weights[first + i] * share;
+    return range;
+}
+
+// A filter that is not stretched needs none of the steps above, away from the edges and from the centres of pixels.
+INLINE TapRange weigh_plainly(const ResizeAxis *axis, double centre, double *weights) {
+    const double margin = 1e-4; // beyond which no weight is negligible
+    const int taps = axis->filter.taps;
+    const ptrdiff_t left = (ptrdiff_t)(centre - 0.5), first = left - taps_before(taps);
+    const double fraction = centre - 0.5 - (double)left;
+    if (!(fraction > margin && fraction < 1 - margin && first >= 0 && first + taps <= axis->size))
+        return weigh_output(axis, centre, weights);
+    UNROLL_BY_4 for (int tap = 0; tap < taps; tap++) weights[tap] =
+        filter_weight(&axis->filter, tap - taps_before(taps) - fraction);
+    return (TapRange){.first = first, .count = taps};
+}
+
+// `axis` is a copy, so that the loop keeps its fields in registers, and the filter's kind and taps are constants in it.
+INLINE void fill_weighted(TapTable *table, ResizeAxis axis, FilterKind kind, int taps) {
+    axis.filter.kind = kind;
+    axis.filter.taps = taps;
+    const bool is_plain = (kind == TENT_FILTER || kind == KEYS_FILTER) && axis.stretch == 1;
+    for (ptrdiff_t i = 0; i < table->outputs; i++) {
+        const double centre = centre_of(&axis, table->first_output + i);
+        double *weights = table->weights + i * axis.taps;
+        table->ranges[i] = is_plain ? weigh_plainly(&axis, centre, weights) : weigh_output(&axis, centre, weights);
+    }
+}
+
+void fill_tap_table(TapTable *table, const ResizeAxis *axis, ptrdiff_t first_output, ptrdiff_t outputs) {
+    assert(outputs >= 1 && outputs <= table_capacity(axis));
+    table->first_output = first_output;
+    table->outputs = outputs;
+    if (axis->filter.kind == NEAREST_FILTER)
+        fill_nearest(table, axis);
+    else if (axis->filter.kind == TENT_FILTER)
+        fill_weighted(table, *axis, TENT_FILTER, 2);
+    else if (axis->filter.kind == KEYS_FILTER)
+        fill_weighted(table, *axis, KEYS_FILTER, 4);
+    else
+        fill_weighted(table, *axis, axis->filter.kind, axis->filter.taps);
+
+    ptrdiff_t first = PTRDIFF_MAX, end = PTRDIFF_MIN, most_taps = 1;
+    for (ptrdiff_t i = 0; i < outputs; i++) {
+        const TapRange range = table->ranges[i];
+        first = min_of(first, range.first);
+        end = max_of(end, range.first + range.count);
+        most_taps = max_of(most_taps, range.count);
+    }
+    table->all = (TapRange){.first = first, .count = end - first};
+    table->most_taps = (int)most_taps;
+}
+
+TapRange long_range(const ResizeAxis *axis, ptrdiff_t output) {
+    const double centre = centre_of(axis, output);
+    TapRange range = inside_image(axis, reached_taps(axis, centre));
+    while (range.count > 1 && raw_weight(axis, centre, range.first + range.count - 1) == 0)
+        range.count--;
+    while (range.count > 1 && raw_weight(axis, centre, range.first) == 0) {
+        range.first++;
+        range.count--;
+    }
+    return range;
+}
+
+void long_weights(const ResizeAxis *axis, ptrdiff_t output, TapRange some, double *weights) {
+    assert(!axis->repeats_edge);
+    const ResizeAxis copy = *axis; // which the stores below cannot change
+    const double centre = centre_of(axis, output);
+    for (ptrdiff_t i = 0; i < some.count; i++)
+        weights[i] = raw_weight(&copy, centre, some.first + i);
+}
+
+// At an edge, where half of the filter is dropped, a weight is about 2 / stretch.
+int weight_bits(const ResizeAxis *axis, int most) {
+    int bits = PLAIN_WEIGHT_BITS;
+    for (double stretch = axis->stretch; stretch >= 4 && bits < most; stretch /= 2)
+        bits++;
+    return bits;
+}

@@ -1,0 +1,101 @@
+// A resize is planned once, as a job, and then run in tiles, any range of which any thread may take.
+//
+// The image is cut into strips of output columns, narrow enough for every table and buffer to fit one thread's scratch,
+// and into bands of output rows. A tile is one band of one strip of one pass of one image. Planning allocates nothing.
+#pragma once
+
+#include "image/passes.h"
+#include "resize/axis.h"
+#include "resize/kernels.h"
+
+// How the values are summed. It depends on the type and the shapes alone, and so does the order of the two passes.
+typedef enum { COPIED, FIXED_POINT, SINGLE_PRECISION, DOUBLE_PRECISION } Arithmetic;
+
+// The sizes of a thread's buffers, which decide how wide a strip is.
+enum {
+    STAGING_BYTES = 248 << 10, // source rows that cannot be read in place
+    RING_BYTES = 224 << 10,    // rows that have gone across
+    SPAN_BYTES = 24 << 10,     // one source row of a strip, as it is between the passes
+    ROW_BYTES = 16 << 10,      // one output row of a strip, likewise
+};
+
+enum {
+    MOST_TABLE_TAPS = 320,  // across; a longer filter is "long", and has its weights computed as it goes
+    LONG_BATCH_ROWS = 16,   // down, in float64; a longer filter is summed in batches of this many rows
+    MOST_LONG_CHANNELS = 4, // in a pass whose filter across is long
+};
+
+typedef struct {
+    const pyacl_resizing *call;
+    Source source;
+    pyacl_output output;
+    ResizeAxis x, y;
+
+    Arithmetic arithmetic;
+    pyacl_type row_type, sum_type; // of the source rows that the kernels are given, and of what goes across
+    bool down_first;
+    bool rounds_between; // to whole 8-bit levels
+    bool long_x, long_y;
+    int x_bits, y_bits; // of fixed-point weights
+
+    // `source` has been turned round, so that it can be read in place. The tables or the writer turn it back.
+    bool reversed_columns, reversed_channels;
+
+    bool halves;          // the halving kernel does all of the filtering
+    ptrdiff_t block_rows; // of the source, that are staged at once
+    Passes passes;
+    ptrdiff_t strip_width, strips, bands;
+} ResizeJob;
+
+// The call must outlive the job, which has one band.
+void plan_resize(const pyacl_resizing *call, Isa isa, ResizeJob *job);
+
+// Gives a job of one band at least `tiles` tiles, if it has the rows for that.
+void cut_into_bands(ResizeJob *job, ptrdiff_t tiles);
+
+INLINE ptrdiff_t tile_count(const ResizeJob *job) {
+    return job->strips * job->output.images.count * job->passes.count * job->bands;
+}
+
+// A rough estimate of the whole job, for the pool.
+double job_nanoseconds(const ResizeJob *job);
+
+// Runs tiles [begin, end), with a thread's scratch from the pool.
+void run_tiles(const ResizeJob *job, ptrdiff_t begin, ptrdiff_t end, void *scratch);
+
+// ---- Sizes that both the planner and the buffers go by
+
+// Of a value, as the kernels get it from the source and as they give it after going across.
+INLINE ptrdiff_t row_item_bytes(const ResizeJob *job) {
+    return job->arithmetic == COPIED ? job->source.images.item_bytes : type_bytes(job->row_type);
+}
+INLINE ptrdiff_t sum_item_bytes(const ResizeJob *job) {
+    return job->arithmetic == COPIED ? job->source.images.item_bytes : type_bytes(job->sum_type);
+}
+
+// Whether source values are cast to a wider type before the kernels get them.
+INLINE bool widens_rows(const ResizeJob *job) { return row_item_bytes(job) > job->source.images.item_bytes; }
+
+INLINE bool may_hold_infinity(const ResizeJob *job) {
+    return job->arithmetic != COPIED && is_float(job->source.images.type);
+}
+
+// The rows that one sum down needs at once.
+INLINE ptrdiff_t rows_per_sum(const ResizeJob *job) { return job->long_y ? LONG_BATCH_ROWS : job->y.taps; }
+
+// Rows go across ROWS_TOGETHER at a time, so the ring may run that far ahead of a sum, less one.
+INLINE ptrdiff_t ring_rows(const ResizeJob *job) {
+    return job->down_first ? ROWS_TOGETHER : rows_per_sum(job) + ROWS_TOGETHER - 1;
+}
+
+// The blocks that must be staged at once.
+INLINE ptrdiff_t staged_blocks(const ResizeJob *job, ptrdiff_t block_rows) {
+    if (job->down_first)
+        return ceil_div(rows_per_sum(job) - 1, block_rows) + 1;
+    return is_sparse(&job->y) || block_rows < ROWS_TOGETHER ? ROWS_TOGETHER : 2;
+}
+
+// An odd number of lines, so that the rows of a buffer do not compete for the same cache sets.
+INLINE ptrdiff_t buffer_pitch(ptrdiff_t bytes) { return round_up(bytes, CACHE_LINE) | CACHE_LINE; }
+
+enum { PITCH_SLACK = 2 * CACHE_LINE }; // the most that buffer_pitch adds

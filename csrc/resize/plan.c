@@ -1,0 +1,206 @@
+// Chooses a job's arithmetic, the order of its passes, and its tiles.
+#include "base/routes.h"
+#include "image/writer.h"
+#include "resize/job.h"
+
+// ---- What decides the bytes: the type and the shapes
+
+enum {
+    // The worst error of n fixed-point weights of b bits is 255 n / 2^(b + 1) levels, which must stay well under 0.1.
+    MOST_WEIGHT_BITS = 22,    // 255 * 2^22, with a filter's overshoot, fits int32
+    MOST_UNROUNDED_BITS = 17, // and so does 255 * 2^(17 + EXTRA_BITS), without overshoot
+    MOST_UNROUNDED_ROWS = 64,
+    // Each float32 addition may cost uint16 a 512th of a level.
+    MOST_SINGLE_TAPS = MOST_FLOAT_ROWS,
+};
+
+static Arithmetic arithmetic_of(const ResizeJob *job) {
+    const pyacl_type type = job->source.images.type;
+    if (job->x.filter.kind == NEAREST_FILTER)
+        return COPIED;
+    if (type_bytes(type) == 1) {
+        const ptrdiff_t most_rows = job->rounds_between ? MOST_FIXED_ROWS : MOST_UNROUNDED_ROWS;
+        return job->x.taps <= MOST_TABLE_TAPS && job->y.taps <= most_rows ? FIXED_POINT : DOUBLE_PRECISION;
+    }
+    return is_single(type) && max_of(job->x.taps, job->y.taps) <= MOST_SINGLE_TAPS ? SINGLE_PRECISION
+                                                                                   : DOUBLE_PRECISION;
+}
+
+// The source pixels that an axis's taps read.
+static double pixels_read(const ResizeAxis *axis) {
+    return is_sparse(axis) ? (double)axis->span.length * (double)axis->taps : axis->span.stop - axis->span.start + 1;
+}
+
+// Saturating between the passes shows their order, where the filter overshoots. Such a filter goes across first, as
+// Pillow's does, unless that would take far longer than reading the source and writing the result.
+static bool must_go_across_first(const ResizeJob *job) {
+    enum { ALWAYS_AFFORDABLE = 1 << 24, AFFORDABLE_TIMES_BOTH = 64 }; // pixels between the passes
+    const double width = (double)job->x.span.length, rows = pixels_read(&job->y);
+    const double both = rows * pixels_read(&job->x) + (double)job->y.span.length * width;
+    const bool affordable = rows * width <= ALWAYS_AFFORDABLE + AFFORDABLE_TIMES_BOTH * both;
+    return job->rounds_between && job->x.filter.has_negative_lobes && affordable;
+}
+
+static bool goes_down_first(const ResizeJob *job) {
+    enum { ACROSS_TAP = 5, DOWN_TAP = 2 }; // relative costs: going across must also bring its taps into lanes
+    const bool keeps_extra_bits = job->arithmetic == FIXED_POINT && !job->rounds_between;
+    if (job->arithmetic == COPIED || keeps_extra_bits || job->long_x || must_go_across_first(job))
+        return false;
+    const double width = (double)job->x.span.length, height = (double)job->y.span.length;
+    const double across = ACROSS_TAP * (double)job->x.taps * width; // for one row
+    const double down = DOWN_TAP * (double)job->y.taps * height;    // for one column
+    const double across_first = across * pixels_read(&job->y) + down * width;
+    const double final_copy = DOWN_TAP * width * height;
+    const double down_first = down * (job->x.span.stop - job->x.span.start) + across * height + final_copy;
+    return down_first < across_first || (only_halves(&job->x) && only_halves(&job->y));
+}
+
+static void plan_arithmetic(ResizeJob *job) {
+    const pyacl_resizing *call = job->call;
+    const pyacl_images *images = &job->source.images;
+    const Filter *filter = filter_for(call->interpolation);
+    job->x = resize_axis(call->x, images->width, filter, call->antialias);
+    job->y = resize_axis(call->y, images->height, filter, call->antialias);
+    if (only_picks(&job->x) && only_picks(&job->y)) {
+        job->x = resize_axis(call->x, images->width, filter_for(PYACL_NEAREST), false);
+        job->y = resize_axis(call->y, images->height, filter_for(PYACL_NEAREST), false);
+    }
+    job->rounds_between = images->item_bytes == 1 && call->antialias && filter->kind != AREA_FILTER;
+    job->arithmetic = arithmetic_of(job);
+    job->row_type = job->sum_type = images->type;
+    if (job->arithmetic == FIXED_POINT) {
+        job->row_type = PYACL_U8; // int8 has 128 added on the way in, and taken off on the way out
+        job->sum_type = PYACL_I16;
+        job->y_bits = weight_bits(&job->y, job->rounds_between ? MOST_WEIGHT_BITS : MOST_UNROUNDED_BITS);
+        job->x_bits = weight_bits(&job->x, MOST_WEIGHT_BITS);
+    } else if (job->arithmetic == SINGLE_PRECISION) {
+        job->row_type = is_float(images->type) ? PYACL_F32 : images->type;
+        job->sum_type = PYACL_F32;
+    } else if (job->arithmetic == DOUBLE_PRECISION) {
+        job->row_type = job->sum_type = PYACL_F64;
+    }
+    job->long_x = job->x.taps > MOST_TABLE_TAPS;
+    job->long_y = job->arithmetic == DOUBLE_PRECISION && job->y.taps > LONG_BATCH_ROWS;
+    job->down_first = goes_down_first(job);
+}
+
+// ---- What does not: buffers and tiles
+
+enum {
+    MOST_PASS_CHANNELS = 1024,
+    MOST_BLOCK_ROWS = 32, // enough for a transpose to use what it loads, and to repay planning a copy
+    NARROWEST_STRIP = 16, // that is worth keeping many channels in one pass for
+    SHORTEST_BAND = 16,   // each band computes its weights, and its first rows across, afresh
+};
+
+// A flipped view is often an ordinary image turned round. Integer sums can take their taps in any order, and the
+// writer can put channels back in theirs, which is the lesser work unless the result is the larger.
+static void turn_source_round(ResizeJob *job) {
+    pyacl_images view = job->source.images;
+    const bool columns = view.pixel_stride < 0, channels = view.channel_stride < 0;
+    if (!job->source.lends || !(columns || channels) || view.channels > MOST_LONG_CHANNELS)
+        return;
+    if (columns) {
+        view.data += (view.width - 1) * view.pixel_stride;
+        view.pixel_stride = -view.pixel_stride;
+    }
+    if (channels) {
+        view.data += (view.channels - 1) * view.channel_stride;
+        view.channel_stride = -view.channel_stride;
+    }
+    const double results = (double)job->x.span.length * (double)job->y.span.length;
+    const bool pays = !channels || !stores_plainly(&job->output) ||
+                      results < pixels_read(&job->y) * (job->x.span.stop - job->x.span.start);
+    const bool any_tap_order = job->arithmetic == COPIED || job->arithmetic == FIXED_POINT;
+    const bool one_pass = job->arithmetic != DOUBLE_PRECISION && max_of(job->x.taps, job->y.taps) <= MOST_SINGLE_TAPS;
+    if (has_packed_pixels(&view) && (!columns || any_tap_order) && one_pass && take_route("resize.turned", pays)) {
+        job->source.images = view;
+        job->reversed_columns = columns;
+        job->reversed_channels = channels;
+    }
+}
+
+// The most output columns whose tables and rows fit the buffers. It may be under one.
+static ptrdiff_t widest_strip(const ResizeJob *job, ptrdiff_t channels, ptrdiff_t block_rows) {
+    const ptrdiff_t ring_bytes = min_of(ROW_BYTES, RING_BYTES / ring_rows(job) - ACROSS_SLACK - PITCH_SLACK);
+    const ptrdiff_t width = min_of(ring_bytes / (channels * sum_item_bytes(job)), job->x.span.length);
+    if (job->long_x)
+        return width;
+    // A staged row may be held in both types. The taps that pad a filter are read beyond it.
+    const ptrdiff_t staged_item = row_item_bytes(job) + (widens_rows(job) ? job->source.images.item_bytes : 0);
+    const ptrdiff_t staged_rows = staged_blocks(job, block_rows) * block_rows;
+    ptrdiff_t span_values = (STAGING_BYTES / staged_rows - ACROSS_SLACK - PITCH_SLACK) / staged_item;
+    if (job->down_first)
+        span_values = min_of(span_values, SPAN_BYTES / (job->arithmetic == FIXED_POINT ? 1 : sum_item_bytes(job)));
+    const ptrdiff_t spare_pixels = span_values / channels - 2 * job->x.taps - 2;
+    if (spare_pixels < 0)
+        return 0;
+    const double by_span = 1 + (double)spare_pixels / job->x.scale;
+    return min_of(by_span < (double)width ? (ptrdiff_t)by_span : width, table_capacity(&job->x));
+}
+
+// Rows that are read in place, or that lie far apart, are staged one by one.
+static ptrdiff_t best_block_rows(const ResizeJob *job) {
+    const pyacl_images *images = &job->source.images;
+    const bool by_columns = magnitude(images->row_stride) < magnitude(images->pixel_stride);
+    const bool in_place = job->source.lends && has_packed_pixels(images) && job->row_type == images->type;
+    const bool skips_most = job->y.scale >= 2 * (double)job->y.taps;
+    if (job->long_x)
+        return 1;
+    if (by_columns)
+        return MOST_BLOCK_ROWS;
+    enum { BLOCK_BYTES = 32 << 10 };
+    const double row_bytes = (double)images->width * (double)(images->channels * row_item_bytes(job));
+    return in_place || skips_most ? 1 : clamp((ptrdiff_t)(BLOCK_BYTES / row_bytes), 1, MOST_BLOCK_ROWS);
+}
+
+static void plan_strips(ResizeJob *job) {
+    const ptrdiff_t length = job->x.span.length;
+    job->passes = plan_passes(&job->source, &job->output, job->long_x ? MOST_LONG_CHANNELS : MOST_PASS_CHANNELS);
+    job->block_rows = best_block_rows(job);
+    ptrdiff_t width = widest_strip(job, job->passes.channels, job->block_rows);
+    while (width < 1 || (width < min_of(length, NARROWEST_STRIP) && job->passes.channels > MOST_LONG_CHANNELS)) {
+        assert(job->passes.channels > 1 || job->block_rows > 1);
+        if (job->passes.channels > MOST_LONG_CHANNELS || job->block_rows == 1)
+            job->passes = plan_passes(&job->source, &job->output, ceil_div(job->passes.channels, 2));
+        else
+            job->block_rows /= 2;
+        width = widest_strip(job, job->passes.channels, job->block_rows);
+    }
+    assert(job->passes.count == 1 || !job->reversed_channels);
+    job->strips = ceil_div(length, width);
+    job->strip_width = ceil_div(length, job->strips);
+}
+
+static bool can_halve(const ResizeJob *job) {
+    const bool in_own_type = job->arithmetic == FIXED_POINT || !widens_rows(job);
+    const ptrdiff_t last_strip = job->x.span.length - (job->strips - 1) * job->strip_width;
+    return only_halves(&job->x) && only_halves(&job->y) && in_own_type && job->arithmetic != DOUBLE_PRECISION &&
+           job->passes.channels <= MOST_HALVED_CHANNELS && last_strip >= WIDEST_STEP && !job->reversed_columns;
+}
+
+void plan_resize(const pyacl_resizing *call, Isa isa, ResizeJob *job) {
+    *job = (ResizeJob){.call = call, .source = open_source(isa, &call->source), .output = call->output, .bands = 1};
+    job->output.images = tidy_strides(call->output.images);
+    plan_arithmetic(job);
+    turn_source_round(job);
+    plan_strips(job);
+    job->halves = can_halve(job) && take_route("resize.halve", true);
+}
+
+void cut_into_bands(ResizeJob *job, ptrdiff_t tiles) {
+    assert(job->bands == 1);
+    const double rows = job->y.scale > 1 ? job->y.span.stop - job->y.span.start : (double)job->y.span.length;
+    const ptrdiff_t most = clamp((ptrdiff_t)(rows / (SHORTEST_BAND + (double)job->y.taps)), 1, job->y.span.length);
+    job->bands = min_of(ceil_div(tiles, tile_count(job)), most);
+}
+
+double job_nanoseconds(const ResizeJob *job) {
+    enum { BYTES_PER_NANOSECOND = 20 };
+    const pyacl_images *target = &job->output.images;
+    const double read = pixels_read(&job->x) * pixels_read(&job->y) * (double)job->source.images.channels;
+    const double written = (double)target->height * (double)target->width * (double)target->channels;
+    const double bytes =
+        read * (double)row_item_bytes(job) + written * (double)(sum_item_bytes(job) + target->item_bytes);
+    return (double)target->count * bytes / BYTES_PER_NANOSECOND;
+}

@@ -1,0 +1,45 @@
+// Where the finished rows of a tile go: straight to the output if it is plain and packed, or else to a buffer, which
+// the writer empties a few rows at a time.
+#pragma once
+
+#include "image/writer.h"
+#include "resize/job.h"
+
+enum { RESULT_BYTES = ROW_BYTES + 8 * WIDEST_STEP }; // a short row is written as if it had WIDEST_STEP values
+
+typedef struct {
+    const ResizeJob *job;
+    const ChannelPass *pass;
+    uint8_t *buffer; // RESULT_BYTES
+    WriterScratch *writer;
+    Region held;                   // the part of the output that is in the buffer; the next row is just below it
+    ptrdiff_t row_bytes, capacity; // of no rows, if they go straight to the output
+} ResultRows;
+
+// Begins at the top of `place`.
+void open_result_rows(ResultRows *rows, Region place);
+
+INLINE bool writes_directly(const ResultRows *rows) { return rows->capacity == 0; }
+
+// Room for the next row, packed and of the source's type.
+INLINE uint8_t *next_result_row(const ResultRows *rows) {
+    if (writes_directly(rows))
+        return pixel_address(&rows->pass->output.images, rows->held.image, rows->held.x, rows->held.y);
+    return rows->buffer + rows->held.height * rows->row_bytes;
+}
+
+// Takes the row that has been written there.
+void keep_result_row(ResultRows *rows);
+
+// Goes back, so that the last `count` rows can be made again.
+void take_back_result_rows(ResultRows *rows, ptrdiff_t count);
+
+void flush_result_rows(ResultRows *rows);
+
+// Writes one band's share of what surrounds the resized image, in every channel.
+void write_padding(const ResultRows *rows, ptrdiff_t image, ptrdiff_t band);
+
+// Where part `index` of `parts` of `length` begins.
+INLINE ptrdiff_t part_start(ptrdiff_t length, ptrdiff_t index, ptrdiff_t parts) {
+    return index * (length / parts) + min_of(index, length % parts);
+}

@@ -1,0 +1,64 @@
+// Runs a range of a job's tiles. They are numbered by strip, image, pass and band, the last changing fastest, so that
+// one strip's tables serve as many tiles as they can.
+#include "resize/tile.h"
+
+static void open_tile(ResizeTile *tile, const ResizeJob *job) {
+    tile->job = tile->source.job = tile->results.job = job;
+    tile->kernels = &resize_kernels[job->source.isa];
+    tile->source.stage = tile->stage;
+    tile->source.copy = &tile->writer.copy;
+    tile->results.pass = &tile->pass;
+    tile->results.buffer = tile->result_room;
+    tile->results.writer = &tile->writer;
+}
+
+// `tiles` of the job will use the tables.
+static void build_strip(ResizeTile *tile, ptrdiff_t tiles) {
+    const ResizeJob *job = tile->job;
+    if (!job->halves && !job->long_x) {
+        const double per_output = job->down_first ? 1 : is_sparse(&job->y) ? (double)job->y.taps : job->y.scale;
+        const double rows = per_output * (double)job->y.span.length * (double)tiles / (double)job->bands;
+        fill_tap_table(&tile->table, &job->x, tile->left, tile->width);
+        build_columns(&tile->columns, job, &tile->table, tile->pass.source.images.channels, rows);
+    }
+    tile->table.outputs = 0; // it holds no rows' taps yet
+}
+
+static void run_bands(ResizeTile *tile, ptrdiff_t first_band, ptrdiff_t end_band) {
+    const ResizeJob *job = tile->job;
+    const ptrdiff_t top = part_start(job->y.span.length, first_band, job->bands);
+    const ptrdiff_t bottom = part_start(job->y.span.length, end_band, job->bands);
+    const Region place = {.image = tile->image,
+                          .x = job->x.span.offset + tile->left,
+                          .y = job->y.span.offset + top,
+                          .width = tile->width,
+                          .height = bottom - top};
+    open_result_rows(&tile->results, place);
+    filter_tile(tile, top, bottom);
+    flush_result_rows(&tile->results);
+}
+
+void run_tiles(const ResizeJob *job, ptrdiff_t begin, ptrdiff_t end, void *scratch) {
+    const ptrdiff_t per_image = job->passes.count * job->bands, per_strip = job->output.images.count * per_image;
+    ResizeTile *tile = scratch;
+    open_tile(tile, job);
+    ptrdiff_t built_strip = -1, built_channels = 0;
+    for (ptrdiff_t index = begin; index < end;) {
+        const ptrdiff_t strip = index / per_strip, pass = index % per_image / job->bands, band = index % job->bands;
+        const ptrdiff_t bands = min_of(job->bands - band, end - index);
+        begin_pass(job->passes, pass, &job->source, &job->output, &tile->pass);
+        const ptrdiff_t channels = tile->pass.source.images.channels;
+        tile->image = index % per_strip / per_image;
+        tile->left = strip * job->strip_width;
+        tile->width = min_of(job->strip_width, job->x.span.length - tile->left);
+        tile->values = tile->width * channels;
+        if (strip != built_strip || channels != built_channels)
+            build_strip(tile, min_of(end - index, per_strip));
+        built_strip = strip;
+        built_channels = channels;
+        for (ptrdiff_t i = 0; i < bands && strip == 0 && pass == 0; i++)
+            write_padding(&tile->results, tile->image, band + i);
+        run_bands(tile, band, band + bands);
+        index += bands;
+    }
+}

@@ -1,0 +1,88 @@
+#include "resize/source_rows.h"
+#include "base/routes.h"
+#include "convert/convert.h"
+
+static bool lends_packed_rows(const Source *source) { return source->lends && has_packed_pixels(&source->images); }
+
+void open_source_rows(SourceRows *rows, const Source *source, ptrdiff_t image, TapRange columns, ptrdiff_t overread) {
+    const pyacl_images *images = &source->images;
+    rows->source = source;
+    rows->image = image;
+    rows->columns = columns;
+    rows->overread = overread;
+    rows->blocks = rows->lent_top = rows->lent_rows = 0;
+    if (!lends_packed_rows(source) || rows->job->row_type != images->type || !take_route("resize.in_place", true))
+        return;
+    // What is read beyond a row must be the image's own memory: the rest of the row, or rows that adjoin it.
+    const ptrdiff_t pixel_bytes = images->channels * images->item_bytes, row_bytes = images->width * pixel_bytes;
+    const ptrdiff_t beyond = overread - (images->width - columns.first - columns.count) * pixel_bytes;
+    if (beyond > 0 && magnitude(images->row_stride) != row_bytes)
+        return;
+    const ptrdiff_t last_in_memory = beyond > 0 ? ceil_div(beyond, row_bytes) : 0;
+    if (last_in_memory >= images->height)
+        return;
+    rows->lent_top = images->row_stride < 0 ? last_in_memory : 0;
+    rows->lent_rows = images->height - last_in_memory;
+    rows->first_lent = pixel_address(images, image, columns.first, rows->lent_top);
+}
+
+static ptrdiff_t row_values(const SourceRows *rows) { return rows->columns.count * rows->source->images.channels; }
+
+// A row that is widened is fetched into the second part of its place, and cast into the first.
+static void stage_block(const SourceRows *rows, ptrdiff_t top, uint8_t *place) {
+    const ResizeJob *job = rows->job;
+    const pyacl_images *images = &rows->source->images;
+    const ptrdiff_t values = row_values(rows);
+    const Region region = {.image = rows->image,
+                           .x = rows->columns.first,
+                           .y = top,
+                           .width = rows->columns.count,
+                           .height = min_of(job->block_rows, images->height - top)};
+    pyacl_images fetched = crop(images, region);
+    if (!widens_rows(job) || !lends_packed_rows(rows->source)) {
+        fetched = packed_like(fetched, place + (widens_rows(job) ? values * row_item_bytes(job) : 0), false);
+        fetched.row_stride = rows->pitch;
+        fetch_region(rows->source, region, &fetched, rows->copy);
+    }
+    for (ptrdiff_t y = 0; y < region.height; y++) {
+        uint8_t *row = place + y * rows->pitch;
+        if (widens_rows(job))
+            convert_kernels[rows->source->isa].cast(&(Cast){.src = fetched.data + y * fetched.row_stride,
+                                                            .dst = row,
+                                                            .values = values,
+                                                            .src_type = images->type,
+                                                            .dst_type = job->row_type});
+        else if (job->row_type != images->type)
+            flip_signs(row, values);
+        if (may_hold_infinity(job)) // or what is left there might call for care
+            memset(row + values * row_item_bytes(job), 0, (size_t)rows->overread);
+    }
+}
+
+static void begin_staging(SourceRows *rows) {
+    const ResizeJob *job = rows->job;
+    const ptrdiff_t item_bytes = row_item_bytes(job) + (widens_rows(job) ? job->source.images.item_bytes : 0);
+    note_route("resize.staged");
+    rows->pitch = buffer_pitch(row_values(rows) * item_bytes + rows->overread);
+    rows->blocks = staged_blocks(job, job->block_rows);
+    rows->newest = 0;
+    assert(rows->blocks <= MOST_FIXED_ROWS && rows->blocks * job->block_rows * rows->pitch <= STAGING_BYTES);
+    for (ptrdiff_t slot = 0; slot < rows->blocks; slot++)
+        rows->block_tops[slot] = PTRDIFF_MIN;
+}
+
+// Going down first, neighbouring blocks are read again and again, and each has its slot. Going across first, blocks
+// are read once and in order, but maybe with gaps, and take the slots in turn.
+const uint8_t *staged_row(SourceRows *rows, ptrdiff_t y) {
+    if (rows->blocks == 0)
+        begin_staging(rows);
+    const ptrdiff_t block_rows = rows->job->block_rows, block = y / block_rows, top = block * block_rows;
+    if (rows->block_tops[rows->newest] != top)
+        rows->newest = (rows->job->down_first ? block : rows->newest + 1) % rows->blocks;
+    uint8_t *place = rows->stage + rows->newest * block_rows * rows->pitch;
+    if (rows->block_tops[rows->newest] != top) {
+        stage_block(rows, top, place);
+        rows->block_tops[rows->newest] = top;
+    }
+    return place + (y - top) * rows->pitch;
+}

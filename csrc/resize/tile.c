@@ -1,0 +1,352 @@
+// Filters one tile, in either order:
+//     across first:  source rows --across--> ring --down--> result row
+//     down first:    source rows --down--> spans --across--> ring --(a sum of one row)--> result row
+#include "resize/tile.h"
+#include "base/routes.h"
+#include "convert/convert.h"
+
+#include <fenv.h>
+
+static ptrdiff_t pass_channels(const ResizeTile *tile) { return tile->pass.source.images.channels; }
+
+// In fixed point the kernels round. float64 sums of 8-bit images need it done for them.
+static void round_between_passes(const ResizeTile *tile, uint8_t *row, ptrdiff_t values) {
+    if (!tile->job->rounds_between || tile->job->arithmetic != DOUBLE_PRECISION)
+        return;
+    const pyacl_type type = tile->job->source.images.type;
+    uint8_t levels[SPAN_BYTES / sizeof(double)];
+    void (*const cast)(const Cast *) = convert_kernels[tile->job->source.isa].cast;
+    cast(&(Cast){.src = row, .dst = levels, .values = values, .src_type = PYACL_F64, .dst_type = type});
+    cast(&(Cast){.src = levels, .dst = row, .values = values, .src_type = type, .dst_type = PYACL_F64});
+}
+
+static void go_across(const ResizeTile *tile, ColumnFilter *filter, const uint8_t *const *src, uint8_t *const *dst) {
+    filter->careful = tile->careful;
+    filter->across(filter, src, dst);
+}
+
+// ---- The ring
+
+static bool keys_count_taps(const ResizeJob *job) { return is_sparse(&job->y) && !job->long_y; }
+
+// Empties the ring, for the outputs of the table.
+static void open_ring(ResizeTile *tile) {
+    const TapTable *table = &tile->table;
+    Ring *ring = &tile->ring;
+    ring->oldest = ring->next = PTRDIFF_MIN;
+    ring->next_slot = 0;
+    ring->end = tile->job->long_y            ? tile->job->y.size
+                : keys_count_taps(tile->job) ? table->outputs * table->most_taps
+                                             : table->all.first + table->all.count;
+}
+
+static ptrdiff_t row_of_key(const ResizeTile *tile, ptrdiff_t key) {
+    if (!keys_count_taps(tile->job))
+        return key;
+    const uint32_t taps = (uint32_t)tile->table.most_taps;
+    const TapRange range = tile->table.ranges[(uint32_t)key / taps];
+    return range.first + min_of((uint32_t)key % taps, range.count - 1);
+}
+
+static void extend_ring(ResizeTile *tile) {
+    Ring *ring = &tile->ring;
+    ptrdiff_t rows[ROWS_TOGETHER];
+    uint8_t *dst[ROWS_TOGETHER];
+    for (int i = 0; i < ROWS_TOGETHER; i++) {
+        rows[i] = row_of_key(tile, min_of(ring->next, ring->end - 1));
+        dst[i] = tile->ring_room + ring->next_slot * ring->pitch;
+        ring->rows[ring->next & (RING_KEYS - 1)] = dst[i];
+        ring->next++;
+        ring->next_slot = ring->next_slot + 1 == ring->capacity ? 0 : ring->next_slot + 1;
+    }
+    ring->oldest = max_of(ring->oldest, ring->next - ring->capacity);
+    if (tile->job->long_x) {
+        long_across(tile, rows, dst);
+    } else {
+        const uint8_t *src[ROWS_TOGETHER];
+        for (int i = 0; i < ROWS_TOGETHER; i++)
+            src[i] = source_row(&tile->source, rows[i]);
+        go_across(tile, &tile->columns.filter, src, dst);
+    }
+    for (int i = 0; i < ROWS_TOGETHER; i++)
+        round_between_passes(tile, dst[i], tile->values);
+}
+
+INLINE void rows_from_ring(ResizeTile *tile, ptrdiff_t first, ptrdiff_t count, const uint8_t **rows) {
+    Ring *ring = &tile->ring;
+    assert(count + ROWS_TOGETHER - 1 <= ring->capacity && first + count <= ring->end);
+    if (first < ring->oldest || first > ring->next)
+        ring->oldest = ring->next = first;
+    while (ring->next < first + count)
+        extend_ring(tile);
+    for (ptrdiff_t i = 0; i < count; i++)
+        rows[i] = ring->rows[(first + i) & (RING_KEYS - 1)];
+}
+
+void rows_for_sum(ResizeTile *tile, ptrdiff_t first, ptrdiff_t count, const uint8_t **rows) {
+    if (!tile->job->down_first) {
+        rows_from_ring(tile, first, count, rows);
+        return;
+    }
+    for (ptrdiff_t i = 0; i < count; i++)
+        rows[i] = source_row(&tile->source, first + i);
+}
+
+// ---- Down
+
+// `rows` has room for one more than the sum's, which pads their count to an even one.
+INLINE void sum_in_fixed_point(const ResizeTile *tile, RowSum *sum, const uint8_t **rows, const double *weights) {
+    const ResizeJob *job = tile->job;
+    const int extra_bits = job->rounds_between ? 0 : EXTRA_BITS, count = sum->count;
+    const bool are_plain = job->y_bits == PLAIN_WEIGHT_BITS && !job->y.filter.has_negative_lobes;
+    rows[count] = rows[0];
+    if (sum->type == PYACL_I16 && (count == 1 || (count == 2 && are_plain))) {
+        int16_t pair[2] = {0};
+        round_weights(weights, count, PLAIN_WEIGHT_BITS, pair);
+        tile->kernels->blend_down(sum, blend_weight(pair[1]), extra_bits);
+        return;
+    }
+    int16_t fixed[MOST_FIXED_ROWS + 1];
+    round_weights(weights, count, job->y_bits, fixed);
+    fixed[count] = 0;
+    sum->count += count % 2;
+    tile->kernels->bytes_down(sum, fixed, job->y_bits + extra_bits);
+}
+
+// Leaves out the rows whose weight is zero.
+INLINE void sum_in_floating_point(const ResizeTile *tile, RowSum *sum, const uint8_t **rows, const double *weights) {
+    double counted[MOST_FLOAT_ROWS];
+    int count = 0;
+    for (int i = 0; i < sum->count; i++) {
+        rows[count] = rows[i];
+        counted[count] = weights[i];
+        count += weights[i] != 0;
+    }
+    sum->count = count;
+    sum->careful = tile->careful;
+    tile->kernels->floats_down(sum, counted);
+}
+
+INLINE void sum_down(const ResizeTile *tile, RowSum sum, const uint8_t **rows, const double *weights) {
+    sum.rows = rows;
+    if (tile->job->arithmetic == COPIED)
+        memcpy(sum.dst, rows[0], (size_t)(tile->values * row_item_bytes(tile->job)));
+    else if (tile->job->arithmetic == FIXED_POINT)
+        sum_in_fixed_point(tile, &sum, rows, weights);
+    else
+        sum_in_floating_point(tile, &sum, rows, weights);
+}
+
+// Sums the rows of output `y`. `sum` lacks only those.
+INLINE void filter_down(ResizeTile *tile, ptrdiff_t y, RowSum sum) {
+    const ResizeJob *job = tile->job;
+    if (job->long_y) {
+        long_down(tile, y, sum.values, (double *)sum.dst);
+        return;
+    }
+    const ptrdiff_t index = y - tile->table.first_output;
+    const TapRange range = tile->table.ranges[index];
+    const bool by_taps = !job->down_first && keys_count_taps(job);
+    const uint8_t *rows[MOST_FIXED_ROWS + 1];
+    rows_for_sum(tile, by_taps ? index * tile->table.most_taps : range.first, range.count, rows);
+    sum.count = (int)range.count;
+    sum_down(tile, sum, rows, tile->table.weights + index * job->y.taps);
+}
+
+// ---- Results
+
+// The sum that makes the next result from rows that have gone across. float64 is cast afterwards.
+INLINE RowSum result_sum(ResizeTile *tile) {
+    const ResizeJob *job = tile->job;
+    const pyacl_type type = job->source.images.type;
+    const bool needs_cast = job->arithmetic == DOUBLE_PRECISION && (type != PYACL_F64 || job->long_y);
+    return (RowSum){.values = padded_values(job, tile->values),
+                    .type = job->sum_type,
+                    .dst_type = needs_cast ? PYACL_F64 : type,
+                    .dst = needs_cast ? tile->last_sums : next_result_row(&tile->results)};
+}
+
+INLINE void keep_result(ResizeTile *tile, const RowSum *sum) {
+    const pyacl_type type = tile->job->source.images.type;
+    uint8_t *dst = next_result_row(&tile->results);
+    if (sum->dst != dst && type == PYACL_F64)
+        memcpy(dst, sum->dst, (size_t)tile->results.row_bytes);
+    else if (sum->dst != dst)
+        convert_kernels[tile->job->source.isa].cast(
+            &(Cast){.src = sum->dst, .dst = dst, .values = tile->values, .src_type = PYACL_F64, .dst_type = type});
+    keep_result_row(&tile->results);
+}
+
+// ---- The two orders
+
+static void across_then_down(ResizeTile *tile, ptrdiff_t top, ptrdiff_t bottom) {
+    for (ptrdiff_t y = top; y < bottom; y++) {
+        const RowSum sum = result_sum(tile);
+        filter_down(tile, y, sum);
+        keep_result(tile, &sum);
+    }
+}
+
+// Makes `count` results from spans, through the ring.
+static void finish_spans(ResizeTile *tile, const uint8_t *const *spans, ptrdiff_t count) {
+    uint8_t *filtered[ROWS_TOGETHER];
+    for (ptrdiff_t i = 0; i < ROWS_TOGETHER; i++)
+        filtered[i] = tile->ring_room + i * tile->ring.pitch;
+    go_across(tile, &tile->columns.filter, spans, filtered);
+    for (ptrdiff_t i = 0; i < count; i++) {
+        const uint8_t *rows[2] = {filtered[i]};
+        RowSum sum = result_sum(tile);
+        sum.count = 1;
+        sum_down(tile, sum, rows, &(double){1});
+        keep_result(tile, &sum);
+    }
+}
+
+// The same for ROWS_TOGETHER results that need no conversion, straight in the output. Only the last pixels, whose
+// stores would run on beyond their row, go through the ring.
+static void finish_spans_in_place(ResizeTile *tile, const uint8_t *const *spans) {
+    ColumnFilter head = tile->columns.filter, tail = head;
+    head.pixels = tail.first_pixel = (tile->width / PIXEL_GROUP - 1) * PIXEL_GROUP;
+    const ptrdiff_t head_bytes = head.pixels * head.channels * sum_item_bytes(tile->job);
+    uint8_t *results[ROWS_TOGETHER], *ends[ROWS_TOGETHER];
+    for (ptrdiff_t i = 0; i < ROWS_TOGETHER; i++) {
+        results[i] = next_result_row(&tile->results);
+        ends[i] = tile->ring_room + i * tile->ring.pitch;
+        keep_result_row(&tile->results);
+    }
+    go_across(tile, &head, spans, results);
+    go_across(tile, &tail, spans, ends);
+    for (ptrdiff_t i = 0; i < ROWS_TOGETHER; i++)
+        memcpy(results[i] + head_bytes, ends[i] + head_bytes, (size_t)(tile->results.row_bytes - head_bytes));
+}
+
+static void down_then_across(ResizeTile *tile, ptrdiff_t top, ptrdiff_t bottom) {
+    const ResizeJob *job = tile->job;
+    const ptrdiff_t values = tile->columns.source.count * pass_channels(tile);
+    RowSum span = {.values = padded_values(job, values), .type = job->row_type, .dst_type = tile->columns.filter.type};
+    const ptrdiff_t span_bytes = span.values * type_bytes(span.dst_type);
+    const ptrdiff_t span_pitch = buffer_pitch(span_bytes + tile->columns.overread);
+    uint8_t *const span_room = tile->ring_room + SPANS_OFFSET;
+    assert(SPANS_OFFSET + ROWS_TOGETHER * span_pitch <= RING_BYTES);
+    for (ptrdiff_t i = 0; i < ROWS_TOGETHER && may_hold_infinity(job); i++) // or what is left there might call for care
+        memset(span_room + i * span_pitch + span_bytes, 0, (size_t)tile->columns.overread);
+    const bool in_place = job->sum_type == job->source.images.type && writes_directly(&tile->results) &&
+                          tile->width >= WIDEST_STEP && take_route("resize.across_in_place", true);
+    for (ptrdiff_t y = top; y < bottom; y += ROWS_TOGETHER) {
+        const ptrdiff_t count = min_of(ROWS_TOGETHER, bottom - y);
+        const uint8_t *spans[ROWS_TOGETHER];
+        for (ptrdiff_t i = 0; i < count; i++) {
+            span.dst = span_room + i * span_pitch;
+            filter_down(tile, y + i, span);
+            round_between_passes(tile, span.dst, values);
+        }
+        for (ptrdiff_t i = 0; i < ROWS_TOGETHER; i++)
+            spans[i] = span_room + min_of(i, count - 1) * span_pitch;
+        if (in_place && count == ROWS_TOGETHER)
+            finish_spans_in_place(tile, spans);
+        else
+            finish_spans(tile, spans, count);
+    }
+}
+
+static void halve_rows(ResizeTile *tile, ptrdiff_t top, ptrdiff_t bottom) {
+    const ResizeJob *job = tile->job;
+    Halving halving = {
+        .pixels = tile->width, .channels = (int)pass_channels(tile), .type = job->row_type, .careful = tile->careful};
+    for (ptrdiff_t y = top; y < bottom; y++) {
+        halving.top = source_row(&tile->source, (ptrdiff_t)job->y.span.start + 2 * y);
+        halving.bottom = source_row(&tile->source, (ptrdiff_t)job->y.span.start + 2 * y + 1);
+        halving.dst = next_result_row(&tile->results);
+        tile->kernels->halve(&halving);
+        keep_result_row(&tile->results);
+    }
+}
+
+static void filter_rows(ResizeTile *tile, ptrdiff_t top, ptrdiff_t bottom) {
+    if (tile->job->halves)
+        halve_rows(tile, top, bottom);
+    else if (tile->job->down_first)
+        down_then_across(tile, top, bottom);
+    else
+        across_then_down(tile, top, bottom);
+}
+
+// ---- Care for infinities, as kernels.h has it
+
+// Whether the processor has flagged an overflow or an invalid operation since this was last asked.
+static bool take_float_faults(void) {
+    const int faults = fetestexcept(FE_INVALID | FE_OVERFLOW);
+    if (faults)
+        feclearexcept(faults);
+    return faults != 0;
+}
+
+// Goes a few rows at a time. Rows that had a fault are done again with care, which lasts while the faults do.
+static void filter_rows_watching(ResizeTile *tile, ptrdiff_t top, ptrdiff_t bottom) {
+    enum { VALUES_PER_LOOK = 16 << 10 }; // reading the flags takes as long as some dozens of values
+    const ptrdiff_t step = round_up(ceil_div(VALUES_PER_LOOK, tile->values), ROWS_TOGETHER);
+    take_float_faults();
+    for (ptrdiff_t y = top; y < bottom; y += step) {
+        const ptrdiff_t end = min_of(y + step, bottom);
+        tile->careful = take_route("resize.careful", tile->careful);
+        filter_rows(tile, y, end);
+        const bool had_fault = take_float_faults();
+        if (had_fault && !tile->careful) {
+            note_route("resize.careful");
+            tile->careful = true;
+            take_back_result_rows(&tile->results, end - y);
+            tile->ring.oldest = tile->ring.next;
+            filter_rows(tile, y, end);
+        }
+        tile->careful = had_fault;
+    }
+}
+
+// ---- A tile
+
+static void open_strip_rows(ResizeTile *tile) {
+    const ResizeJob *job = tile->job;
+    TapRange columns = tile->columns.source;
+    ptrdiff_t overread = tile->columns.overread;
+    if (job->halves) {
+        columns = (TapRange){.first = (ptrdiff_t)job->x.span.start + 2 * tile->left, .count = 2 * tile->width};
+        overread = 0;
+    } else if (job->down_first) {
+        const ptrdiff_t values = columns.count * pass_channels(tile);
+        overread = (padded_values(job, values) - values) * row_item_bytes(job);
+    }
+    open_source_rows(&tile->source, &tile->pass.source, tile->image, columns, overread);
+}
+
+static void size_ring(ResizeTile *tile) {
+    const ptrdiff_t item_bytes = sum_item_bytes(tile->job);
+    Ring *ring = &tile->ring;
+    ring->pitch = buffer_pitch(tile->values * item_bytes + ACROSS_SLACK);
+    ring->capacity = ring_rows(tile->job);
+    assert(ring->capacity * ring->pitch <= RING_BYTES);
+    if (may_hold_infinity(tile->job) && tile->values < WIDEST_STEP) // a sum down reads beyond such rows
+        memset(tile->ring_room, 0, (size_t)(ring->capacity * ring->pitch + WIDEST_STEP * item_bytes));
+}
+
+void filter_tile(ResizeTile *tile, ptrdiff_t top, ptrdiff_t bottom) {
+    const ResizeJob *job = tile->job;
+    TapTable *table = &tile->table;
+    const bool has_table = !job->long_y && !job->halves;
+    note_route(job->down_first ? "resize.down_first" : "resize.across_first");
+    if (!job->long_x)
+        open_strip_rows(tile);
+    size_ring(tile);
+    tile->careful = false;
+    const ptrdiff_t most_rows = has_table ? table_capacity(&job->y) : bottom - top;
+    for (ptrdiff_t y = top; y < bottom; y += most_rows) {
+        const ptrdiff_t rows = min_of(most_rows, bottom - y);
+        if (has_table && (table->first_output != y || table->outputs != rows)) // else the last pass left it
+            fill_tap_table(table, &job->y, y, rows);
+        if (!job->halves)
+            open_ring(tile);
+        if (may_hold_infinity(job))
+            filter_rows_watching(tile, y, y + rows);
+        else
+            filter_rows(tile, y, y + rows);
+    }
+}
