@@ -132,3 +132,18 @@ def test_only_infinities_call_for_care_and_it_changes_no_other_result(shape):
     everywhere(pyacl.resize, image, shape, antialias=False, to=fmt, expected=result, threads=True)
     assert_either_order(result, image, antialias=False)
     assert_same(result[:, : shape[1] // 3], clean[:, : shape[1] // 3], any_nan=True)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float16", "uint8"])
+def test_three_planes_at_once_equal_three_taken_singly(dtype):
+    for width, (channels, picks) in itertools.product(
+        (1, 9, 23, 40, 131), [(1, (0, 0, 0)), (2, (1, 0, 1)), (3, (2, 1, 0)), (4, (3, 0, 2))]
+    ):
+        image = noise((5, width + 1, channels))
+        options = {"dtype": dtype, "mean": (1, 2, 3), "std": (0.9, 1.1, 7)}
+        fmt = pyacl.TensorFormat(channels=picks, **options)
+        for view in (image, image[:, :-1], image[..., ::-1]):
+            planes = np.ascontiguousarray(view[..., list(picks)].transpose(2, 0, 1))
+            expected = pyacl.to_tensor(planes, pyacl.TensorFormat(**options), layout="CHW")
+            everywhere(pyacl.to_tensor, view, fmt, expected=expected)
+        between_guards(pyacl.to_tensor, image, fmt)

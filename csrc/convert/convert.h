@@ -16,6 +16,13 @@ typedef struct {
     bool padded; // a vector beyond the last item may be read
 } Conversion;
 
+// Three conversions that differ only in which byte of each uint8 pixel they take, where they put it, and their factors.
+// `pixels` is where the first pixel begins. Sharing the loads makes them about twice as fast.
+typedef struct {
+    const uint8_t *pixels;
+    Conversion channels[3];
+} ColourConversion;
+
 // A row of values in another type: float16 as float32, any type as float64, or float64 as any type but the 64-bit
 // integers. Integers round half to even and saturate, and must not be given NaN. The rows do not overlap.
 typedef struct {
@@ -27,6 +34,7 @@ typedef struct {
 
 typedef struct {
     void (*convert)(const Conversion *conversion);
+    void (*convert_colours)(const ColourConversion *conversion);
     void (*cast)(const Cast *cast);
 } ConvertKernels;
 

@@ -1,3 +1,4 @@
+// The arithmetic of a conversion. The vector kernels give the same bytes.
 #include "convert/convert.h"
 
 INLINE void convert_from(const Conversion *c, pyacl_type type) {
@@ -21,6 +22,14 @@ void convert_scalar(const Conversion *conversion) {
     SWITCH_TYPES(c.src_type, CONVERT)
 }
 
+static void convert_colours(const ColourConversion *conversion) {
+    for (int c = 0; c < 3; c++)
+        convert_scalar(&conversion->channels[c]);
+}
+
 ConvertKernels convert_kernels[MAX_ISAS];
 
-INSTALLER(convert, scalar) { convert_kernels[isa].convert = convert_scalar; }
+INSTALLER(convert, scalar) {
+    convert_kernels[isa].convert = convert_scalar;
+    convert_kernels[isa].convert_colours = convert_colours;
+}
