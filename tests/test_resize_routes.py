@@ -4,7 +4,7 @@ import itertools
 
 import numpy as np
 import pytest
-from support.arrays import BLENDED_DTYPES, noise
+from support.arrays import BLENDED_DTYPES, PLACES, guarded, noise
 from support.checks import ISAS, assert_same, between_guards, everywhere
 from support.resizing import MODES, NEAREST, assert_either_order, each_filter, each_mode
 from support.routes import routes_named_in, routes_of
@@ -25,9 +25,9 @@ VECTOR_ROUTES = {
     "blend_windows": (["u1"], [1, 2, 3, 4, 6, 15], TWO_TAPS, [ENLARGED, EXACT], ["blend_pixels"]),
     "byte_windows": (["u1"], [1, 2, 3, 4, 7, 15], ANY_TAPS, ANY_SHAPES, ["blend_pixels", "blend_windows"]),
     "byte_channels": (["u1"], [1, 3, 17, 70], ANY_TAPS, ANY_SHAPES, ["blend_pixels", "blend_windows", "byte_windows"]),
-    "float_windows": (SINGLES, [1], ANY_TAPS, [ENLARGED, EXACT], []),
+    "float_windows": (SINGLES, [1, 2, 3], ANY_TAPS, [ENLARGED, EXACT], []),
     "float_gathers": (FLOATS, [1], ANY_TAPS, ANY_SHAPES, ["float_windows"]),
-    "float_quads": (SINGLES, [2, 3, 4], ANY_TAPS, ANY_SHAPES, []),
+    "float_quads": (SINGLES, [2, 3, 4], ANY_TAPS, ANY_SHAPES, ["float_windows"]),
     "float_channels": (FLOATS, [1, 3, 21], ANY_TAPS, ANY_SHAPES, ["float_windows", "float_gathers", "float_quads"]),
 }
 DRIVER_ROUTES = {
@@ -37,6 +37,8 @@ DRIVER_ROUTES = {
     "halve": (["u1", "i1", "u2", "i2", "f4"], [1, 2, 3, 4], [MODES["plain linear"], MODES["area"]], [HALVED], []),
     "long_across": (BLENDED_DTYPES, [1, 6], [MODES["cubic"]], [((6, 900), (9, 2))], []),
     "long_down": (BLENDED_DTYPES, [1, 6], [MODES["linear"], MODES["cubic"]], [((900, 30), (2, 41))], []),
+    "nearest_in_place": (["u1", "f4"], [1, 3, 13], [NEAREST], [ENLARGED, SHRUNK], ["nearest_windows"]),
+    "copy": (BLENDED_DTYPES, [1, 3], [*ANY_TAPS, NEAREST], [((9, 70), (9, 70))], []),
     "careful": (["f2", "f4", "f8"], [1, 3, 5], ANY_TAPS, [ENLARGED, SHRUNK, HALVED], []),
     "in_place": (["u1", "u2", "f4"], [1, 3], [*ANY_TAPS, NEAREST], ANY_SHAPES, []),
     "staged": (BLENDED_DTYPES, [1, 3], [*ANY_TAPS, NEAREST], ANY_SHAPES, ["in_place"]),
@@ -71,6 +73,17 @@ def test_a_route_gives_the_bytes_of_scalar_code_without_it(route):
             assert_same(result, expected, note)
 
 
+@pytest.mark.parametrize("route", VECTOR_ROUTES)
+def test_a_route_reads_nothing_beyond_the_image(route):
+    *choices, rivals = ROUTES[route]
+    for dtype, channels, mode, (size, shape) in itertools.product(*choices):
+        image = noise((2, size[1], channels), dtype)
+        expected = pyacl.resize(image, (2, shape[1]), layout="HWC", **mode)
+        for place, isa in itertools.product(PLACES[:2], ISAS):
+            pyacl.set_isa(isa)
+            assert_same(steered(guarded(image, place), (2, shape[1]), [route], rivals, **mode)[0], expected)
+
+
 @each_mode
 @pytest.mark.parametrize("dtype", ["u1", "i1", "u2", "f4", "f8"])
 def test_any_order_in_memory_gives_the_same_bytes(mode, dtype):
@@ -78,7 +91,7 @@ def test_any_order_in_memory_gives_the_same_bytes(mode, dtype):
     views = [np.asfortranarray(image), image.astype(image.dtype.newbyteorder()), np.repeat(image, 2, axis=1)[:, ::2]]
     views += [np.flip(np.flip(image, axes).copy(), axes) for axes in [0, 1, 2, (1, 2), (0, 1, 2)]]
     fmt = pyacl.TensorFormat(channels=(2, 0), scale=0.5)
-    for shape in [(35, 75), (31, 66), (5, 9), (80, 170)]:
+    for shape in [(70, 150), (35, 75), (31, 66), (5, 9), (80, 170)]:
         expected = pyacl.resize(image, shape, **mode)
         for view in views:
             assert_same(pyacl.resize(view, shape, **mode), expected)

@@ -30,6 +30,8 @@ bool only_picks(const ResizeAxis *axis) {
     return axis->filter.kind == NEAREST_FILTER || (on_centres && axis->stretch == 1);
 }
 
+bool only_copies(const ResizeAxis *axis) { return axis->scale == 1 && is_whole(axis->span.start); }
+
 bool only_halves(const ResizeAxis *axis) {
     const bool weighs_two =
         axis->filter.kind == AREA_FILTER || (axis->filter.kind == TENT_FILTER && axis->stretch == 1);
@@ -150,11 +152,14 @@ INLINE void fill_weighted(TapTable *table, ResizeAxis axis, FilterKind kind, int
     axis.filter.kind = kind;
     axis.filter.taps = taps;
     const bool is_plain = (kind == TENT_FILTER || kind == KEYS_FILTER) && axis.stretch == 1;
-    for (ptrdiff_t i = 0; i < table->outputs; i++) {
-        const double centre = centre_of(&axis, table->first_output + i);
-        double *weights = table->weights + i * axis.taps;
-        table->ranges[i] = is_plain ? weigh_plainly(&axis, centre, weights) : weigh_output(&axis, centre, weights);
-    }
+    const ptrdiff_t first = table->first_output, outputs = table->outputs;
+    // One loop that did both would be a single long chain of dependent steps for each output.
+    for (ptrdiff_t i = 0; i < outputs; i++)
+        table->weights[i * axis.taps] = centre_of(&axis, first + i);
+    for (ptrdiff_t i = 0; i < outputs && is_plain; i++)
+        table->ranges[i] = weigh_plainly(&axis, table->weights[i * axis.taps], table->weights + i * axis.taps);
+    for (ptrdiff_t i = 0; i < outputs && !is_plain; i++)
+        table->ranges[i] = weigh_output(&axis, table->weights[i * axis.taps], table->weights + i * axis.taps);
 }
 
 void fill_tap_table(TapTable *table, const ResizeAxis *axis, ptrdiff_t first_output, ptrdiff_t outputs) {

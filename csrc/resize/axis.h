@@ -21,6 +21,9 @@ ResizeAxis resize_axis(pyacl_span span, ptrdiff_t size, const Filter *filter, bo
 // Whether every output is one source pixel, the one that the nearest filter picks.
 bool only_picks(const ResizeAxis *axis);
 
+// Whether the outputs are consecutive source pixels.
+bool only_copies(const ResizeAxis *axis);
+
 // Whether every output is the mean of two source pixels of its own.
 bool only_halves(const ResizeAxis *axis);
 

@@ -91,6 +91,7 @@ static void arrange_blend_pixels(ColumnFilter *filter, uint8_t *room) {
     }
     filter->arranged = room;
     filter->across = blend_pixels_across;
+    filter->read_bytes += 8 - second_pixel;
 }
 
 // ---- Any number of taps
@@ -192,16 +193,17 @@ static void arrange_bytes(ColumnFilter *filter, uint8_t *room) {
     if (filter->blends_two && pair_fits && take_route("resize.blend_windows", windows_pay)) {
         const Arrangement arrangement = arrange_windows(filter, room, BYTE_PAIR);
         filter->across = arrangement == FULL_WINDOWS ? blend_full_windows : blend_partial_windows;
-        if (arrangement != TOO_MANY_WINDOWS)
+        if (arrangement != NOT_ARRANGED)
             return;
     }
     if (pair_fits && take_route("resize.byte_windows", windows_pay)) {
         filter->across = sum_windows_across;
-        if (arrange_windows(filter, room, WIDE_PAIR) != TOO_MANY_WINDOWS)
+        if (arrange_windows(filter, room, WIDE_PAIR) != NOT_ARRANGED)
             return;
     }
     note_route("resize.byte_channels");
     filter->across = sum_channels_across;
+    filter->read_bytes += round_up(channels, 2 * LANES) - channels;
 }
 
 INSTALLER(bytes_across, ISA) { resize_kernels[isa].arrange_bytes = arrange_bytes; }

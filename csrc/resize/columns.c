@@ -5,11 +5,14 @@ static void lay_out_offsets(Columns *columns, const ResizeJob *job, const TapTab
     columns->source = table->all;
     if (job->reversed_columns)
         columns->source.first = job->x.size - end;
+    ptrdiff_t furthest = 0;
     for (ptrdiff_t i = 0; i < table->outputs; i++) {
         const TapRange range = table->ranges[i];
         const ptrdiff_t pixel = job->reversed_columns ? end - range.first - range.count : range.first - first;
         columns->offsets[i] = (int32_t)(pixel * pixel_bytes);
+        furthest = max_of(furthest, pixel);
     }
+    columns->filter.read_bytes = (furthest + columns->filter.taps) * pixel_bytes;
     for (ptrdiff_t i = table->outputs; i < columns->filter.padded_pixels; i++)
         columns->offsets[i] = 0;
 }
@@ -52,7 +55,7 @@ void build_columns(Columns *columns, const ResizeJob *job, const TapTable *table
     *filter = (ColumnFilter){.pixels = table->outputs,
                              .padded_pixels = round_up(table->outputs, PIXEL_GROUP),
                              .channels = channels,
-                             .taps = (int)round_up(table->most_taps, 2),
+                             .taps = job->arithmetic == COPIED ? 1 : (int)round_up(table->most_taps, 2),
                              .type = takes_sums ? job->sum_type : job->row_type,
                              .offsets = columns->offsets,
                              .weights = columns->weights,
@@ -61,7 +64,6 @@ void build_columns(Columns *columns, const ResizeJob *job, const TapTable *table
     lay_out_offsets(columns, job, table, pixel_bytes);
     if (job->arithmetic == COPIED) {
         filter->channels = pixel_bytes;
-        filter->taps = 1;
         kernels->arrange_nearest(filter, columns->arranged);
     } else if (job->arithmetic == FIXED_POINT) {
         filter->saturates = job->rounds_between;
@@ -76,5 +78,6 @@ void build_columns(Columns *columns, const ResizeJob *job, const TapTable *table
             lay_out_float_weights(columns, job, table, PYACL_F64);
         kernels->arrange_floats(filter, columns->arranged);
     }
-    columns->overread = (filter->taps - 1) * pixel_bytes + ACROSS_SLACK;
+    columns->overread = filter->read_bytes - table->all.count * pixel_bytes;
+    assert(columns->overread >= 0 && columns->overread <= (filter->taps - 1) * pixel_bytes + ACROSS_SLACK);
 }

@@ -133,12 +133,14 @@ INLINE void sum_values(const RowSum *rows, const vi *weights, ptrdiff_t at, bool
     store_step(rows->dst + at * type_bytes(rows->dst_type), results, rows->dst_type);
 }
 
-// After its first step, a row goes on from a boundary of the destination, so that no store straddles two cache lines.
+// After its first step, a long row goes on from a boundary of the destination, so that no store straddles two cache
+// lines.
 INLINE void sum_row(RowSum rows, const vi *weights, bool careful) {
     const ptrdiff_t step = STEP_VECTORS * sum_lanes(rows.type), last = rows.values - step;
     const ptrdiff_t past_boundary = (ptrdiff_t)((uintptr_t)rows.dst % VECTOR_BYTES) / type_bytes(rows.dst_type);
+    const bool is_long = last > 8 * step;
     sum_values(&rows, weights, 0, careful);
-    for (ptrdiff_t at = step - past_boundary; at < last; at += step) {
+    for (ptrdiff_t at = is_long ? step - past_boundary : step; at < last; at += step) {
         prefetch_ahead(rows.dst + at * type_bytes(rows.dst_type), step * type_bytes(rows.dst_type));
         sum_values(&rows, weights, at, careful);
     }

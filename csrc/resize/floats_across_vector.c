@@ -4,7 +4,7 @@
 #include "resize/windows_vector.h"
 
 typedef enum {
-    BY_WINDOWS,  // one channel: a lane per pixel, by shuffles
+    BY_WINDOWS,  // a lane per value, by shuffles
     BY_GATHERS,  // one channel: a lane per pixel, with a load for each
     BY_QUADS,    // up to four channels in float32: a quad per pixel
     BY_CHANNELS, // a vector per pixel, or several
@@ -28,6 +28,7 @@ typedef struct {
     ptrdiff_t pixel, channel;
     int32_t offsets[LANES];
     StepPlaces places;
+    const uint8_t *weights; // of the windows
     vi control;
 } Step;
 
@@ -37,6 +38,8 @@ INLINE vi load_weights(const ColumnFilter *filter, const Step *step, ptrdiff_t t
     static const uint8_t spread_by_quad[64] = {BYTES64(SPREAD_BY_QUAD, 0, 0)};
     const uint8_t *weights =
         (const uint8_t *)filter->weights + (tap * filter->padded_pixels + step->pixel) * sum_bytes(variant.type);
+    if (variant.feed == BY_WINDOWS)
+        return vi_load(step->weights + tap * VECTOR_BYTES);
     if (variant.feed == BY_CHANNELS)
         return spread_weight(weights, variant.type);
     return variant.feed == BY_QUADS ? vi_shuffle(vi_repeat_quad(weights), vi_load(spread_by_quad)) : vi_load(weights);
@@ -120,17 +123,30 @@ INLINE void filter_step(const ColumnFilter *filter, const RowPointers *rows, con
     }
 }
 
+// A step is the next vector of values, which it counts as channels of the first pixel.
+INLINE void filter_windows(ColumnFilter filter, RowPointers rows, Variant variant) {
+    const ptrdiff_t step_bytes = (1 + (variant.one_pair ? 2 : filter.taps)) * VECTOR_BYTES;
+    const ptrdiff_t end = ceil_div(filter.pixels * filter.channels, LANES);
+    for (ptrdiff_t index = filter.first_pixel * filter.channels / LANES; index < end; index++) {
+        const uint8_t *vectors = filter.arranged + index * step_bytes;
+        const Step step = {.channel = index * LANES,
+                           .places = step_places(&filter)[index],
+                           .weights = vectors + VECTOR_BYTES,
+                           .control = vi_load(vectors)};
+        filter_step(&filter, &rows, &step, variant);
+    }
+}
+
 INLINE void filter_pixels(ColumnFilter filter, RowPointers rows, Variant variant, bool careful) {
     filter.careful = careful;
-    const ptrdiff_t pixels = pixels_per_step(variant);
+    if (variant.feed == BY_WINDOWS) {
+        filter_windows(filter, rows, variant);
+        return;
+    }
+    const ptrdiff_t pixels = pixels_per_step(variant), channels = variant.feed == BY_CHANNELS ? filter.channels : 1;
     Step step = {.control = variant.feed == BY_QUADS ? word_pairing(filter.channels) : vi_set32(0)};
     for (step.pixel = filter.first_pixel; step.pixel < filter.pixels; step.pixel += pixels) {
         UNROLL for (int k = 0; k < pixels; k++) step.offsets[k] = filter.offsets[step.pixel + k];
-        if (variant.feed == BY_WINDOWS) {
-            step.places = step_places(&filter)[(size_t)step.pixel / LANES];
-            step.control = vi_load(filter.arranged + 4 * step.pixel);
-        }
-        const ptrdiff_t channels = variant.feed == BY_CHANNELS ? filter.channels : 1;
         for (step.channel = 0; step.channel < channels; step.channel += sum_lanes(variant.type))
             filter_step(&filter, &rows, &step, variant);
     }
@@ -172,7 +188,12 @@ INLINE void filter_by(const ColumnFilter *filter, const uint8_t *const *src, uin
 }
 
 static void across_by_windows(const ColumnFilter *filter, const uint8_t *const *src, uint8_t *const *dst) {
-    filter_by(filter, src, dst, BY_WINDOWS, 1);
+    if (filter->channels == 1)
+        filter_by(filter, src, dst, BY_WINDOWS, 1);
+    else if (filter->channels == 2)
+        filter_by(filter, src, dst, BY_WINDOWS, 2);
+    else
+        filter_by(filter, src, dst, BY_WINDOWS, 3);
 }
 
 static void across_by_gathers(const ColumnFilter *filter, const uint8_t *const *src, uint8_t *const *dst) {
@@ -192,25 +213,34 @@ static void across_by_channels(const ColumnFilter *filter, const uint8_t *const 
     filter_by(filter, src, dst, BY_CHANNELS, 0);
 }
 
+// Windows are full if the taps of neighbouring values lie no further apart than their lanes. Four channels fill a quad
+// without them.
 static bool arranges_windows(ColumnFilter *filter, uint8_t *room) {
-    enum { ROWS_TO_REPAY = 32 };
-    const bool may_fit = filter->scale * type_bytes(filter->type) <= 4; // a lane's taps are no further apart than it
-    return may_fit && take_route("resize.float_windows", filter->rows >= ROWS_TO_REPAY) &&
-           arrange_windows(filter, room, ONE_WORD) == FULL_WINDOWS;
+    enum { ROWS_TO_REPAY = 32 }; // arranging each channel
+    const double widest_scale = filter->channels == 1 ? 4.0 / type_bytes(filter->type) : 1;
+    if (filter->channels > 3 || filter->scale > widest_scale ||
+        !take_route("resize.float_windows", filter->rows >= ROWS_TO_REPAY * (double)filter->channels))
+        return false;
+    const Arrangement arrangement =
+        filter->type == PYACL_F32 ? arrange_windows(filter, room, ONE_FLOAT) : arrange_windows(filter, room, WORD_PAIR);
+    return arrangement == FULL_WINDOWS;
 }
 
 static void arrange_floats(ColumnFilter *filter, uint8_t *room) {
     const bool single = filter->type != PYACL_F64, grey = filter->channels == 1;
     assert(filter->taps % 2 == 0 && filter->padded_pixels % PIXEL_GROUP == 0);
-    if (grey && single && arranges_windows(filter, room)) {
+    if (single && arranges_windows(filter, room)) {
         filter->across = across_by_windows;
     } else if (grey && take_route("resize.float_gathers", true)) {
         filter->across = across_by_gathers;
     } else if (!grey && single && filter->channels <= 4 && take_route("resize.float_quads", true)) {
         filter->across = across_by_quads;
+        filter->read_bytes += 16 - 4 * filter->channels;
     } else {
         note_route("resize.float_channels");
         filter->across = across_by_channels;
+        filter->read_bytes +=
+            (round_up(filter->channels, sum_lanes(filter->type)) - filter->channels) * type_bytes(filter->type);
     }
 }
 

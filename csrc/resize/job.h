@@ -41,6 +41,7 @@ typedef struct {
     // `source` has been turned round, so that it can be read in place. The tables or the writer turn it back.
     bool reversed_columns, reversed_channels;
 
+    bool copies;          // nothing is resized: the writer takes the source as it lies
     bool halves;          // the halving kernel does all of the filtering
     ptrdiff_t block_rows; // of the source, that are staged at once
     Passes passes;

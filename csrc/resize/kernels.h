@@ -13,14 +13,14 @@
 #include "base/prefetch.h"
 
 enum {
-    ROWS_TOGETHER = 4,     // go across at once, and share the loads of the tables
-    WIDEST_STEP = 64,      // values: what one step down takes on the widest instruction set
-    ACROSS_SLACK = 128,    // bytes that may be read beyond the last tap of a row, and written beyond its last result
-    PIXEL_GROUP = 16,      // the tables of a ColumnFilter are padded to a multiple of this many pixels
-    EXTRA_BITS = 6,        // below the point, in 8-bit values that are not rounded between the passes
+    ROWS_TOGETHER = 4,  // go across at once, and share the loads of the tables
+    WIDEST_STEP = 64,   // values: what one step down takes on the widest instruction set
+    ACROSS_SLACK = 128, // the most bytes that are read beyond the last tap of a row, or written beyond its last result
+    PIXEL_GROUP = 16,   // the tables of a ColumnFilter are padded to a multiple of this many pixels
+    EXTRA_BITS = 6,     // below the point, in 8-bit values that are not rounded between the passes
     MOST_FIXED_ROWS = 256, // of one sum down
     MOST_FLOAT_ROWS = 64,
-    ARRANGED_BYTES = 96 << 10,
+    ARRANGED_BYTES = 104 << 10,
 };
 
 typedef struct ColumnFilter ColumnFilter;
@@ -52,7 +52,11 @@ struct ColumnFilter {
     double scale;    // source pixels per pixel
     double rows;     // about how many will use the filter
 
+    ptrdiff_t
+        read_bytes; // of each row: up to the end of the last tap, and the arranger adds what its kernel loads beyond
+
     AcrossKernel *across;
+    bool stores_exactly;     // nothing beyond its last result
     const uint8_t *arranged; // vectors of shuffle controls and weights
     const void *places;      // where the windows of each step lie
     ptrdiff_t steps;
@@ -100,13 +104,15 @@ typedef struct {
     // Adds a batch of float64 rows. Its `dst` is unused, and its `values` are a multiple of PIXEL_GROUP.
     void (*long_down)(const RowSum *batch, const double *weights, const LongSums *sums);
 
+    // memcpy, for rows. The C library's is several times slower on some processors at some offsets between two rows.
+    void (*copy_row)(uint8_t *dst, const uint8_t *src, ptrdiff_t bytes);
     void (*halve)(const Halving *halving);
 } ResizeKernels;
 
 extern ResizeKernels resize_kernels[MAX_ISAS];
 
 // Scalar kernels that the vector code uses too.
-AcrossKernel copy_pixels_across;
+Arranger arrange_pixel_copies;
 void halve_scalar(const Halving *halving);
 
 // Asks for what a kernel that now touches `bytes` at `p` will touch a little later. Processors foresee the loads of a

@@ -1,40 +1,57 @@
 // Nearest across, pixel by pixel.
 #include "resize/kernels.h"
 
-// Each pixel is copied as `moved` bytes. What runs on is overwritten by the next pixel.
+// A pixel is copied as `moved` bytes, and what runs on is overwritten by the next. The last few are copied exactly.
 INLINE void copy_pixels(ColumnFilter filter, const uint8_t *const *src, uint8_t *const *dst, ptrdiff_t moved) {
     const uint8_t *from[ROWS_TOGETHER];
     uint8_t *to[ROWS_TOGETHER];
     memcpy(from, src, sizeof from);
     memcpy(to, dst, sizeof to);
-    for (ptrdiff_t i = 0; i < filter.pixels; i++) {
+    for (ptrdiff_t i = 0; i < filter.steps; i++) {
         const ptrdiff_t offset = filter.offsets[i];
         UNROLL for (int row = 0; row < ROWS_TOGETHER; row++)
-            copy_small(to[row] + i * filter.channels, from[row] + offset, moved);
+            memcpy(to[row] + i * filter.channels, from[row] + offset, (size_t)moved);
+    }
+    for (ptrdiff_t i = filter.steps; i < filter.pixels; i++) {
+        for (int row = 0; row < ROWS_TOGETHER; row++)
+            copy_small(to[row] + i * filter.channels, from[row] + filter.offsets[i], filter.channels);
     }
 }
 
-void copy_pixels_across(const ColumnFilter *filter, const uint8_t *const *src, uint8_t *const *dst) {
-    const ptrdiff_t bytes = filter->channels;
-    if (bytes == 1)
-        copy_pixels(*filter, src, dst, 1);
-    else if (bytes == 2)
-        copy_pixels(*filter, src, dst, 2);
-    else if (bytes <= 4)
-        copy_pixels(*filter, src, dst, 4);
-    else if (bytes <= 8)
-        copy_pixels(*filter, src, dst, 8);
-    else if (bytes <= 16)
-        copy_pixels(*filter, src, dst, 16);
-    else if (bytes <= 32)
-        copy_pixels(*filter, src, dst, 32);
-    else
-        copy_pixels(*filter, src, dst, bytes);
+// The size of the fewest moves that cover a pixel. A long one is copied exactly.
+static ptrdiff_t moved_bytes(ptrdiff_t bytes) {
+    return bytes <= 2 || bytes > 48 ? bytes : bytes <= 4 ? 4 : bytes <= 8 ? 8 : round_up(bytes, 16);
 }
 
-static void arrange_nearest(ColumnFilter *filter, uint8_t *room) {
+static void copy_pixels_across(const ColumnFilter *filter, const uint8_t *const *src, uint8_t *const *dst) {
+    const ptrdiff_t moved = moved_bytes(filter->channels);
+    switch (moved) {
+    case 1: copy_pixels(*filter, src, dst, 1); break;
+    case 2: copy_pixels(*filter, src, dst, 2); break;
+    case 4: copy_pixels(*filter, src, dst, 4); break;
+    case 8: copy_pixels(*filter, src, dst, 8); break;
+    case 16: copy_pixels(*filter, src, dst, 16); break;
+    case 32: copy_pixels(*filter, src, dst, 32); break;
+    case 48: copy_pixels(*filter, src, dst, 48); break;
+    default: copy_pixels(*filter, src, dst, moved);
+    }
+}
+
+void arrange_pixel_copies(ColumnFilter *filter, uint8_t *room) {
     (void)room;
     filter->across = copy_pixels_across;
+    filter->stores_exactly = true;
+    // Offsets rise or fall. Only if they rise are those that would read too far among the last.
+    const ptrdiff_t moved = moved_bytes(filter->channels);
+    filter->read_bytes = max_of(filter->read_bytes, filter->offsets[0] + moved);
+    filter->steps = filter->pixels - (moved > filter->channels);
+    while (filter->steps > 0 && filter->offsets[filter->steps - 1] + moved > filter->read_bytes)
+        filter->steps--;
 }
 
-INSTALLER(nearest, scalar) { resize_kernels[isa].arrange_nearest = arrange_nearest; }
+static void copy_row(uint8_t *dst, const uint8_t *src, ptrdiff_t bytes) { memcpy(dst, src, (size_t)bytes); }
+
+INSTALLER(nearest, scalar) {
+    resize_kernels[isa].arrange_nearest = arrange_pixel_copies;
+    resize_kernels[isa].copy_row = copy_row;
+}

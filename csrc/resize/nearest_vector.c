@@ -19,20 +19,41 @@ static void partial_windows_across(const ColumnFilter *filter, const uint8_t *co
     shuffle_pixels(*filter, row_pointers(src, dst, ROWS_TOGETHER), false);
 }
 
-// A window costs about as much as copying two pixels, and arranging a byte as much as copying it in a dozen rows.
+// A window costs about as much as copying two pixels, and arranging a byte as much as copying it in two dozen rows.
 static bool windows_pay(const ColumnFilter *filter) {
-    enum { ROWS_PER_ARRANGED_BYTE = 12 };
+    enum { ROWS_PER_ARRANGED_BYTE = 24 };
     return pixels_per_window(filter, filter->channels, filter->channels) > 2 &&
            filter->rows > ROWS_PER_ARRANGED_BYTE * (double)filter->channels;
 }
 
 static void arrange_nearest(ColumnFilter *filter, uint8_t *room) {
-    filter->across = copy_pixels_across;
-    if (!take_route("resize.nearest_windows", windows_pay(filter)))
-        return;
-    const Arrangement arrangement = arrange_windows(filter, room, ONE_BYTE);
-    if (arrangement != TOO_MANY_WINDOWS)
+    const bool by_windows = take_route("resize.nearest_windows", windows_pay(filter));
+    const Arrangement arrangement = by_windows ? arrange_windows(filter, room, ONE_BYTE) : NOT_ARRANGED;
+    if (arrangement == NOT_ARRANGED)
+        arrange_pixel_copies(filter, room);
+    else
         filter->across = arrangement == FULL_WINDOWS ? full_windows_across : partial_windows_across;
 }
 
-INSTALLER(nearest, ISA) { resize_kernels[isa].arrange_nearest = arrange_nearest; }
+INLINE void copy_line(uint8_t *dst, const uint8_t *src) {
+    UNROLL for (int at = 0; at < CACHE_LINE; at += VECTOR_BYTES) vi_store(dst + at, vi_load(src + at));
+}
+
+static void copy_row(uint8_t *dst, const uint8_t *src, ptrdiff_t bytes) {
+    const ptrdiff_t last = bytes - CACHE_LINE;
+    if (last < 0) {
+        copy_small(dst, src, bytes);
+        return;
+    }
+    copy_line(dst, src);
+    for (ptrdiff_t at = CACHE_LINE - (ptrdiff_t)((uintptr_t)dst % CACHE_LINE); at < last; at += CACHE_LINE) {
+        prefetch_ahead(dst + at, CACHE_LINE);
+        copy_line(dst + at, src + at);
+    }
+    copy_line(dst + last, src + last);
+}
+
+INSTALLER(nearest, ISA) {
+    resize_kernels[isa].arrange_nearest = arrange_nearest;
+    resize_kernels[isa].copy_row = copy_row;
+}

@@ -183,6 +183,13 @@ void plan_resize(const pyacl_resizing *call, Isa isa, ResizeJob *job) {
     *job = (ResizeJob){.call = call, .source = open_source(isa, &call->source), .output = call->output, .bands = 1};
     job->output.images = tidy_strides(call->output.images);
     plan_arithmetic(job);
+    job->copies = only_copies(&job->x) && only_copies(&job->y) && job->source.lends && take_route("resize.copy", true);
+    if (job->copies) {
+        job->passes = (Passes){.channels = job->source.images.channels, .count = 1};
+        job->strips = 1;
+        job->strip_width = call->x.length;
+        return;
+    }
     turn_source_round(job);
     plan_strips(job);
     job->halves = can_halve(job) && take_route("resize.halve", true);

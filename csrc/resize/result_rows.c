@@ -2,6 +2,12 @@
 #include "base/routes.h"
 #include "resize/source_rows.h"
 
+static void point_to_next_row(ResultRows *rows) {
+    const Region held = rows->held;
+    rows->next = writes_directly(rows) ? pixel_address(&rows->pass->output.images, held.image, held.x, held.y)
+                                       : rows->buffer + held.height * rows->row_bytes;
+}
+
 void open_result_rows(ResultRows *rows, Region place) {
     const pyacl_output *output = &rows->pass->output;
     const ptrdiff_t values = place.width * rows->pass->source.images.channels;
@@ -11,6 +17,7 @@ void open_result_rows(ResultRows *rows, Region place) {
     rows->held.height = 0;
     rows->row_bytes = values * rows->pass->source.images.item_bytes;
     rows->capacity = can_write && take_route("resize.direct", true) ? 0 : max_of(ROW_BYTES / rows->row_bytes, 1);
+    point_to_next_row(rows);
 }
 
 void flush_result_rows(ResultRows *rows) {
@@ -33,19 +40,20 @@ void keep_result_row(ResultRows *rows) {
     const ResizeJob *job = rows->job;
     if (job->arithmetic == FIXED_POINT && job->source.images.type == PYACL_I8)
         flip_signs(next_result_row(rows), rows->row_bytes);
-    if (writes_directly(rows)) {
+    if (writes_directly(rows))
         rows->held.y++;
-        return;
-    }
-    rows->held.height++;
-    if (rows->held.height == rows->capacity)
+    else
+        rows->held.height++;
+    if (rows->held.height > 0 && rows->held.height == rows->capacity)
         flush_result_rows(rows);
+    point_to_next_row(rows);
 }
 
 void take_back_result_rows(ResultRows *rows, ptrdiff_t count) {
     const ptrdiff_t held = min_of(count, rows->held.height);
     rows->held.height -= held;
     rows->held.y -= count - held;
+    point_to_next_row(rows);
 }
 
 // ---- Padding

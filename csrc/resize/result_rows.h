@@ -14,6 +14,7 @@ typedef struct {
     WriterScratch *writer;
     Region held;                   // the part of the output that is in the buffer; the next row is just below it
     ptrdiff_t row_bytes, capacity; // of no rows, if they go straight to the output
+    uint8_t *next;
 } ResultRows;
 
 // Begins at the top of `place`.
@@ -22,11 +23,7 @@ void open_result_rows(ResultRows *rows, Region place);
 INLINE bool writes_directly(const ResultRows *rows) { return rows->capacity == 0; }
 
 // Room for the next row, packed and of the source's type.
-INLINE uint8_t *next_result_row(const ResultRows *rows) {
-    if (writes_directly(rows))
-        return pixel_address(&rows->pass->output.images, rows->held.image, rows->held.x, rows->held.y);
-    return rows->buffer + rows->held.height * rows->row_bytes;
-}
+INLINE uint8_t *next_result_row(const ResultRows *rows) { return rows->next; }
 
 // Takes the row that has been written there.
 void keep_result_row(ResultRows *rows);

@@ -15,13 +15,37 @@ static void open_tile(ResizeTile *tile, const ResizeJob *job) {
 // `tiles` of the job will use the tables.
 static void build_strip(ResizeTile *tile, ptrdiff_t tiles) {
     const ResizeJob *job = tile->job;
-    if (!job->halves && !job->long_x) {
+    if (!job->copies && !job->halves && !job->long_x) {
         const double per_output = job->down_first ? 1 : is_sparse(&job->y) ? (double)job->y.taps : job->y.scale;
         const double rows = per_output * (double)job->y.span.length * (double)tiles / (double)job->bands;
         fill_tap_table(&tile->table, &job->x, tile->left, tile->width);
         build_columns(&tile->columns, job, &tile->table, tile->pass.source.images.channels, rows);
     }
     tile->table.outputs = 0; // it holds no rows' taps yet
+}
+
+// In blocks that stay in the cache, should the writer read one for each channel.
+static void copy_rows(ResizeTile *tile, Region place) {
+    enum { BLOCK_BYTES = 64 << 10 };
+    const ResizeJob *job = tile->job;
+    const ptrdiff_t bottom = place.y + place.height;
+    const ptrdiff_t row_bytes = tile->values * job->source.images.item_bytes, rows = ceil_div(BLOCK_BYTES, row_bytes);
+    for (; place.y < bottom; place.y += rows) {
+        place.height = min_of(rows, bottom - place.y);
+        Region from = place;
+        from.x = (ptrdiff_t)job->x.span.start;
+        from.y += (ptrdiff_t)job->y.span.start - job->y.span.offset;
+        const pyacl_images block = crop(&job->source.images, from);
+        const pyacl_images target = crop(&job->output.images, place);
+        if (!stores_plainly(&job->output) || !has_packed_pixels(&block) || !has_packed_pixels(&target)) {
+            write_block(job->source.isa, &block, false, &job->output, place, &tile->writer);
+            continue;
+        }
+        const bool adjoin = has_adjoining_rows(&block) && has_adjoining_rows(&target);
+        for (ptrdiff_t y = 0; y < (adjoin ? 1 : place.height); y++)
+            tile->kernels->copy_row(target.data + y * target.row_stride, block.data + y * block.row_stride,
+                                    row_bytes * (adjoin ? place.height : 1));
+    }
 }
 
 static void run_bands(ResizeTile *tile, ptrdiff_t first_band, ptrdiff_t end_band) {
@@ -33,6 +57,10 @@ static void run_bands(ResizeTile *tile, ptrdiff_t first_band, ptrdiff_t end_band
                           .y = job->y.span.offset + top,
                           .width = tile->width,
                           .height = bottom - top};
+    if (job->copies) {
+        copy_rows(tile, place);
+        return;
+    }
     open_result_rows(&tile->results, place);
     filter_tile(tile, top, bottom);
     flush_result_rows(&tile->results);

@@ -28,11 +28,17 @@ void open_source_rows(SourceRows *rows, const Source *source, ptrdiff_t image, T
 
 static ptrdiff_t row_values(const SourceRows *rows) { return rows->columns.count * rows->source->images.channels; }
 
-// A row that is widened is fetched into the second part of its place, and cast into the first.
+// A row that is widened is fetched into the end of its place, and cast into the beginning.
 static void stage_block(const SourceRows *rows, ptrdiff_t top, uint8_t *place) {
     const ResizeJob *job = rows->job;
     const pyacl_images *images = &rows->source->images;
     const ptrdiff_t values = row_values(rows);
+    if (job->block_rows == 1 && job->row_type == images->type &&
+        lends_packed_rows(rows->source)) { // for what is overread
+        resize_kernels[rows->source->isa].copy_row(place, pixel_address(images, rows->image, rows->columns.first, top),
+                                                   values * images->item_bytes);
+        return;
+    }
     const Region region = {.image = rows->image,
                            .x = rows->columns.first,
                            .y = top,
@@ -40,7 +46,8 @@ static void stage_block(const SourceRows *rows, ptrdiff_t top, uint8_t *place) {
                            .height = min_of(job->block_rows, images->height - top)};
     pyacl_images fetched = crop(images, region);
     if (!widens_rows(job) || !lends_packed_rows(rows->source)) {
-        fetched = packed_like(fetched, place + (widens_rows(job) ? values * row_item_bytes(job) : 0), false);
+        fetched =
+            packed_like(fetched, place + (widens_rows(job) ? values * row_item_bytes(job) + rows->overread : 0), false);
         fetched.row_stride = rows->pitch;
         fetch_region(rows->source, region, &fetched, rows->copy);
     }
@@ -54,8 +61,6 @@ static void stage_block(const SourceRows *rows, ptrdiff_t top, uint8_t *place) {
                                                             .dst_type = job->row_type});
         else if (job->row_type != images->type)
             flip_signs(row, values);
-        if (may_hold_infinity(job)) // or what is left there might call for care
-            memset(row + values * row_item_bytes(job), 0, (size_t)rows->overread);
     }
 }
 
@@ -67,6 +72,9 @@ static void begin_staging(SourceRows *rows) {
     rows->blocks = staged_blocks(job, job->block_rows);
     rows->newest = 0;
     assert(rows->blocks <= MOST_FIXED_ROWS && rows->blocks * job->block_rows * rows->pitch <= STAGING_BYTES);
+    for (ptrdiff_t y = 0; y < rows->blocks * job->block_rows && may_hold_infinity(job);
+         y++) // what is left might call for care
+        memset(rows->stage + y * rows->pitch + row_values(rows) * row_item_bytes(job), 0, (size_t)rows->overread);
     for (ptrdiff_t slot = 0; slot < rows->blocks; slot++)
         rows->block_tops[slot] = PTRDIFF_MIN;
 }
@@ -76,9 +84,12 @@ static void begin_staging(SourceRows *rows) {
 const uint8_t *staged_row(SourceRows *rows, ptrdiff_t y) {
     if (rows->blocks == 0)
         begin_staging(rows);
-    const ptrdiff_t block_rows = rows->job->block_rows, block = y / block_rows, top = block * block_rows;
+    const ptrdiff_t block_rows = rows->job->block_rows, block = block_rows == 1 ? y : y / block_rows,
+                    top = block * block_rows;
     if (rows->block_tops[rows->newest] != top)
-        rows->newest = (rows->job->down_first ? block : rows->newest + 1) % rows->blocks;
+        rows->newest = rows->job->down_first             ? block % rows->blocks
+                       : rows->newest + 1 < rows->blocks ? rows->newest + 1
+                                                         : 0;
     uint8_t *place = rows->stage + rows->newest * block_rows * rows->pitch;
     if (rows->block_tops[rows->newest] != top) {
         stage_block(rows, top, place);

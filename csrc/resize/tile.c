@@ -10,9 +10,9 @@
 static ptrdiff_t pass_channels(const ResizeTile *tile) { return tile->pass.source.images.channels; }
 
 // In fixed point the kernels round. float64 sums of 8-bit images need it done for them.
-static void round_between_passes(const ResizeTile *tile, uint8_t *row, ptrdiff_t values) {
-    if (!tile->job->rounds_between || tile->job->arithmetic != DOUBLE_PRECISION)
-        return;
+static bool needs_rounding(const ResizeJob *job) { return job->rounds_between && job->arithmetic == DOUBLE_PRECISION; }
+
+static void round_to_levels(const ResizeTile *tile, uint8_t *row, ptrdiff_t values) {
     const pyacl_type type = tile->job->source.images.type;
     uint8_t levels[SPAN_BYTES / sizeof(double)];
     void (*const cast)(const Cast *) = convert_kernels[tile->job->source.isa].cast;
@@ -27,21 +27,20 @@ static void go_across(const ResizeTile *tile, ColumnFilter *filter, const uint8_
 
 // ---- The ring
 
-static bool keys_count_taps(const ResizeJob *job) { return is_sparse(&job->y) && !job->long_y; }
-
 // Empties the ring, for the outputs of the table.
 static void open_ring(ResizeTile *tile) {
     const TapTable *table = &tile->table;
     Ring *ring = &tile->ring;
     ring->oldest = ring->next = PTRDIFF_MIN;
     ring->next_slot = 0;
-    ring->end = tile->job->long_y            ? tile->job->y.size
-                : keys_count_taps(tile->job) ? table->outputs * table->most_taps
-                                             : table->all.first + table->all.count;
+    ring->keys_count_taps = is_sparse(&tile->job->y) && !tile->job->long_y;
+    ring->end = tile->job->long_y       ? tile->job->y.size
+                : ring->keys_count_taps ? table->outputs * table->most_taps
+                                        : table->all.first + table->all.count;
 }
 
 static ptrdiff_t row_of_key(const ResizeTile *tile, ptrdiff_t key) {
-    if (!keys_count_taps(tile->job))
+    if (!tile->ring.keys_count_taps)
         return key;
     const uint32_t taps = (uint32_t)tile->table.most_taps;
     const TapRange range = tile->table.ranges[(uint32_t)key / taps];
@@ -68,8 +67,8 @@ static void extend_ring(ResizeTile *tile) {
             src[i] = source_row(&tile->source, rows[i]);
         go_across(tile, &tile->columns.filter, src, dst);
     }
-    for (int i = 0; i < ROWS_TOGETHER; i++)
-        round_between_passes(tile, dst[i], tile->values);
+    for (int i = 0; i < ROWS_TOGETHER && needs_rounding(tile->job); i++)
+        round_to_levels(tile, dst[i], tile->values);
 }
 
 INLINE void rows_from_ring(ResizeTile *tile, ptrdiff_t first, ptrdiff_t count, const uint8_t **rows) {
@@ -83,13 +82,16 @@ INLINE void rows_from_ring(ResizeTile *tile, ptrdiff_t first, ptrdiff_t count, c
         rows[i] = ring->rows[(first + i) & (RING_KEYS - 1)];
 }
 
-void rows_for_sum(ResizeTile *tile, ptrdiff_t first, ptrdiff_t count, const uint8_t **rows) {
-    if (!tile->job->down_first) {
-        rows_from_ring(tile, first, count, rows);
-        return;
-    }
+INLINE void rows_from_source(ResizeTile *tile, ptrdiff_t first, ptrdiff_t count, const uint8_t **rows) {
     for (ptrdiff_t i = 0; i < count; i++)
         rows[i] = source_row(&tile->source, first + i);
+}
+
+void rows_for_sum(ResizeTile *tile, ptrdiff_t first, ptrdiff_t count, const uint8_t **rows) {
+    if (tile->job->down_first)
+        rows_from_source(tile, first, count, rows);
+    else
+        rows_from_ring(tile, first, count, rows);
 }
 
 // ---- Down
@@ -127,62 +129,86 @@ INLINE void sum_in_floating_point(const ResizeTile *tile, RowSum *sum, const uin
     tile->kernels->floats_down(sum, counted);
 }
 
-INLINE void sum_down(const ResizeTile *tile, RowSum sum, const uint8_t **rows, const double *weights) {
-    sum.rows = rows;
+INLINE void sum_down(const ResizeTile *tile, RowSum *sum, const uint8_t **rows, const double *weights, int count) {
+    sum->rows = rows;
+    sum->count = count;
     if (tile->job->arithmetic == COPIED)
-        memcpy(sum.dst, rows[0], (size_t)(tile->values * row_item_bytes(tile->job)));
+        tile->kernels->copy_row(sum->dst, rows[0], tile->results.row_bytes);
     else if (tile->job->arithmetic == FIXED_POINT)
-        sum_in_fixed_point(tile, &sum, rows, weights);
+        sum_in_fixed_point(tile, sum, rows, weights);
     else
-        sum_in_floating_point(tile, &sum, rows, weights);
+        sum_in_floating_point(tile, sum, rows, weights);
 }
 
 // Sums the rows of output `y`. `sum` lacks only those.
-INLINE void filter_down(ResizeTile *tile, ptrdiff_t y, RowSum sum) {
-    const ResizeJob *job = tile->job;
-    if (job->long_y) {
-        long_down(tile, y, sum.values, (double *)sum.dst);
+INLINE void filter_down(ResizeTile *tile, ptrdiff_t y, RowSum *sum, bool from_ring) {
+    if (tile->job->long_y) {
+        long_down(tile, y, sum->values, (double *)sum->dst);
         return;
     }
     const ptrdiff_t index = y - tile->table.first_output;
     const TapRange range = tile->table.ranges[index];
-    const bool by_taps = !job->down_first && keys_count_taps(job);
+    const double *weights = tile->table.weights + index * tile->job->y.taps;
     const uint8_t *rows[MOST_FIXED_ROWS + 1];
-    rows_for_sum(tile, by_taps ? index * tile->table.most_taps : range.first, range.count, rows);
-    sum.count = (int)range.count;
-    sum_down(tile, sum, rows, tile->table.weights + index * job->y.taps);
+    if (!from_ring) {
+        rows_from_source(tile, range.first, range.count, rows);
+        sum_down(tile, sum, rows, weights, (int)range.count);
+        return;
+    }
+    const ptrdiff_t key = tile->ring.keys_count_taps ? index * tile->table.most_taps : range.first;
+    if (range.count == 2) { // the usual count, as a constant
+        rows_from_ring(tile, key, 2, rows);
+        sum_down(tile, sum, rows, weights, 2);
+    } else {
+        rows_from_ring(tile, key, range.count, rows);
+        sum_down(tile, sum, rows, weights, (int)range.count);
+    }
 }
 
 // ---- Results
 
-// The sum that makes the next result from rows that have gone across. float64 is cast afterwards.
-INLINE RowSum result_sum(ResizeTile *tile) {
+// float64 sums are cast afterwards, and long ones run on beyond their row.
+static bool sums_are_results(const ResizeJob *job) {
+    return job->arithmetic != DOUBLE_PRECISION || (job->source.images.type == PYACL_F64 && !job->long_y);
+}
+
+// The sum that makes results from rows that have gone across.
+static RowSum result_sum(const ResizeTile *tile) {
     const ResizeJob *job = tile->job;
-    const pyacl_type type = job->source.images.type;
-    const bool needs_cast = job->arithmetic == DOUBLE_PRECISION && (type != PYACL_F64 || job->long_y);
     return (RowSum){.values = padded_values(job, tile->values),
                     .type = job->sum_type,
-                    .dst_type = needs_cast ? PYACL_F64 : type,
-                    .dst = needs_cast ? tile->last_sums : next_result_row(&tile->results)};
+                    .dst_type = sums_are_results(job) ? job->source.images.type : PYACL_F64};
+}
+
+INLINE uint8_t *place_for_sum(ResizeTile *tile) {
+    return sums_are_results(tile->job) ? next_result_row(&tile->results) : tile->last_sums;
+}
+
+static void cast_last_sums(const ResizeTile *tile) {
+    const Cast cast = {.src = tile->last_sums,
+                       .dst = next_result_row(&tile->results),
+                       .values = tile->values,
+                       .src_type = PYACL_F64,
+                       .dst_type = tile->job->source.images.type};
+    if (cast.dst_type == PYACL_F64)
+        memcpy(cast.dst, cast.src, (size_t)tile->results.row_bytes);
+    else
+        convert_kernels[tile->job->source.isa].cast(&cast);
 }
 
 INLINE void keep_result(ResizeTile *tile, const RowSum *sum) {
-    const pyacl_type type = tile->job->source.images.type;
-    uint8_t *dst = next_result_row(&tile->results);
-    if (sum->dst != dst && type == PYACL_F64)
-        memcpy(dst, sum->dst, (size_t)tile->results.row_bytes);
-    else if (sum->dst != dst)
-        convert_kernels[tile->job->source.isa].cast(
-            &(Cast){.src = sum->dst, .dst = dst, .values = tile->values, .src_type = PYACL_F64, .dst_type = type});
+    if (sum->dst == tile->last_sums)
+        cast_last_sums(tile);
     keep_result_row(&tile->results);
 }
 
 // ---- The two orders
 
 static void across_then_down(ResizeTile *tile, ptrdiff_t top, ptrdiff_t bottom) {
+    RowSum sum = result_sum(tile);
     for (ptrdiff_t y = top; y < bottom; y++) {
-        const RowSum sum = result_sum(tile);
-        filter_down(tile, y, sum);
+        sum.dst = place_for_sum(tile);
+        filter_down(tile, y, &sum, true);
         keep_result(tile, &sum);
     }
 }
@@ -193,11 +219,11 @@ static void finish_spans(ResizeTile *tile, const uint8_t *const *spans, ptrdiff_
     for (ptrdiff_t i = 0; i < ROWS_TOGETHER; i++)
         filtered[i] = tile->ring_room + i * tile->ring.pitch;
     go_across(tile, &tile->columns.filter, spans, filtered);
+    RowSum sum = result_sum(tile);
     for (ptrdiff_t i = 0; i < count; i++) {
         const uint8_t *rows[2] = {filtered[i]};
-        RowSum sum = result_sum(tile);
-        sum.count = 1;
-        sum_down(tile, sum, rows, &(double){1});
+        sum.dst = place_for_sum(tile);
+        sum_down(tile, &sum, rows, &(double){1}, 1);
         keep_result(tile, &sum);
     }
 }
@@ -237,8 +263,9 @@ static void down_then_across(ResizeTile *tile, ptrdiff_t top, ptrdiff_t bottom) 
         const uint8_t *spans[ROWS_TOGETHER];
         for (ptrdiff_t i = 0; i < count; i++) {
             span.dst = span_room + i * span_pitch;
-            filter_down(tile, y + i, span);
-            round_between_passes(tile, span.dst, values);
+            filter_down(tile, y + i, &span, false);
+            if (needs_rounding(job))
+                round_to_levels(tile, span.dst, values);
         }
         for (ptrdiff_t i = 0; i < ROWS_TOGETHER; i++)
             spans[i] = span_room + min_of(i, count - 1) * span_pitch;
@@ -246,6 +273,31 @@ static void down_then_across(ResizeTile *tile, ptrdiff_t top, ptrdiff_t bottom) 
             finish_spans_in_place(tile, spans);
         else
             finish_spans(tile, spans, count);
+    }
+}
+
+// Nearest, straight into the output. A row that repeats the one above is copied from that.
+static void pick_in_place(ResizeTile *tile, ptrdiff_t top, ptrdiff_t bottom) {
+    const TapRange *ranges = tile->table.ranges;
+    const ptrdiff_t end = bottom - tile->table.first_output, stride = tile->pass.output.images.row_stride;
+    for (ptrdiff_t first = top - tile->table.first_output, next; first < end; first = next) {
+        const uint8_t *src[ROWS_TOGETHER];
+        uint8_t *dst[ROWS_TOGETHER];
+        next = first;
+        for (int i = 0; i < ROWS_TOGETHER; i++) {
+            src[i] = next < end ? source_row(&tile->source, ranges[next].first) : src[0];
+            dst[i] = next < end ? next_result_row(&tile->results) + (next - first) * stride : dst[0];
+            const ptrdiff_t picked = next;
+            while (next < end && ranges[next].first == ranges[picked].first)
+                next++;
+        }
+        go_across(tile, &tile->columns.filter, src, dst);
+        for (ptrdiff_t i = first; i < next; i++) {
+            uint8_t *row = next_result_row(&tile->results);
+            if (i > first && ranges[i].first == ranges[i - 1].first)
+                tile->kernels->copy_row(row, row - stride, tile->results.row_bytes);
+            keep_result_row(&tile->results);
+        }
     }
 }
 
@@ -265,6 +317,9 @@ static void halve_rows(ResizeTile *tile, ptrdiff_t top, ptrdiff_t bottom) {
 static void filter_rows(ResizeTile *tile, ptrdiff_t top, ptrdiff_t bottom) {
     if (tile->job->halves)
         halve_rows(tile, top, bottom);
+    else if (tile->job->arithmetic == COPIED && tile->columns.filter.stores_exactly &&
+             writes_directly(&tile->results) && take_route("resize.nearest_in_place", true))
+        pick_in_place(tile, top, bottom);
     else if (tile->job->down_first)
         down_then_across(tile, top, bottom);
     else

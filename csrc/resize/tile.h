@@ -13,6 +13,7 @@ enum { RING_KEYS = 512 }; // a power of two, above the most rows that the ring h
 
 typedef struct {
     ptrdiff_t oldest, next, end; // it holds keys [oldest, next), and there are none from `end`
+    bool keys_count_taps;
     ptrdiff_t pitch, capacity, next_slot;
     uint8_t *rows[RING_KEYS]; // by key
 } Ring;

@@ -16,12 +16,27 @@ enum { WINDOWS = VECTOR_BYTES / WINDOW_BYTES };
 // What a lane is given.
 typedef enum {
     ONE_BYTE,  // a copy, for nearest
-    BYTE_PAIR, // two taps, and one blend_weight
-    WIDE_PAIR, // two taps as 16-bit integers, and a pair of weights for each pair of taps
-    ONE_WORD,  // four consecutive bytes, for the float filters, which keep their own weights
+    BYTE_PAIR, // two uint8 taps, and one blend_weight
+    WIDE_PAIR, // two uint8 taps as 16-bit integers, and a pair of weights for each pair of taps
+    WORD_PAIR, // two 16-bit taps, and a float32 weight for each tap
+    ONE_FLOAT, // a float32 tap, and a float32 weight for each tap
 } LaneKind;
 
-INLINE int lane_bytes(LaneKind kind) { return kind == ONE_BYTE ? 1 : kind == BYTE_PAIR ? 2 : 4; }
+typedef struct {
+    int bytes, result_bytes; // of the lane
+    int taps, tap_bytes;     // that it picks
+    int weight_vectors;      // for each pair of the filter's taps
+} LaneShape;
+
+INLINE LaneShape lane_shape(LaneKind kind) {
+    switch (kind) {
+    case ONE_BYTE: return (LaneShape){.bytes = 1, .result_bytes = 1, .taps = 1, .tap_bytes = 1};
+    case BYTE_PAIR: return (LaneShape){.bytes = 2, .result_bytes = 2, .taps = 2, .tap_bytes = 1, .weight_vectors = 1};
+    case WIDE_PAIR: return (LaneShape){.bytes = 4, .result_bytes = 2, .taps = 2, .tap_bytes = 1, .weight_vectors = 1};
+    case WORD_PAIR: return (LaneShape){.bytes = 4, .result_bytes = 4, .taps = 2, .tap_bytes = 2, .weight_vectors = 2};
+    default: return (LaneShape){.bytes = 4, .result_bytes = 4, .taps = 1, .tap_bytes = 4, .weight_vectors = 2};
+    }
+}
 
 // In bytes from the start of each row.
 typedef struct {
@@ -58,77 +73,106 @@ INLINE void advance_cursor(Cursor *cursor, ptrdiff_t channels) {
     cursor->channel = wraps ? 0 : cursor->channel + 1;
 }
 
+// The next values that one window can serve.
 typedef struct {
-    int32_t src;
+    int32_t lowest; // of their offsets
     int values;
+    int32_t offsets[WINDOW_BYTES], pixels[WINDOW_BYTES];
 } Window;
 
-// The window that serves the most values from `cursor` on, up to `most`.
-INLINE Window widest_window(const ColumnFilter *filter, Cursor cursor, ptrdiff_t most, LaneKind kind) {
-    const ptrdiff_t lane_span = kind == ONE_BYTE ? 1 : kind == ONE_WORD ? 4 : filter->channels + 1;
+// Takes up to `most` values from the cursor.
+INLINE void take_window(const ColumnFilter *filter, Cursor *cursor, ptrdiff_t most, LaneShape shape, Window *window) {
+    const ptrdiff_t lane_span = ((shape.taps - 1) * filter->channels + 1) * shape.tap_bytes;
     ptrdiff_t lowest = INT32_MAX, highest = 0;
     int values = 0;
     for (; values < most; values++) {
-        const ptrdiff_t offset = filter->offsets[cursor.pixel] + cursor.channel;
-        if (max_of(highest, offset) - min_of(lowest, offset) + lane_span > WINDOW_BYTES)
+        const ptrdiff_t offset = filter->offsets[cursor->pixel] + cursor->channel * shape.tap_bytes;
+        highest = max_of(highest, offset);
+        if (highest - min_of(lowest, offset) + lane_span > WINDOW_BYTES)
             break;
         lowest = min_of(lowest, offset);
-        highest = max_of(highest, offset);
-        advance_cursor(&cursor, filter->channels);
+        window->offsets[values] = (int32_t)offset;
+        window->pixels[values] = (int32_t)cursor->pixel;
+        advance_cursor(cursor, filter->channels);
     }
-    return (Window){.src = values ? (int32_t)lowest : 0, .values = values};
+    window->lowest = (int32_t)lowest;
+    window->values = values;
 }
 
 // `place` is where in its window the lane's first tap is.
-INLINE void fill_lane(uint8_t *lane, const ColumnFilter *filter, ptrdiff_t pixel, uint32_t place, LaneKind kind) {
-    const uint32_t next = place + (uint32_t)filter->channels;
-    const uint32_t control = kind == ONE_BYTE    ? place
-                             : kind == BYTE_PAIR ? place | next << 8
-                             : kind == WIDE_PAIR ? place | ZERO_BYTE << 8 | next << 16 | (uint32_t)ZERO_BYTE << 24
-                                                 : place * 0x01010101 + 0x03020100;
-    memcpy(lane, &control, (size_t)lane_bytes(kind));
-    if (kind == BYTE_PAIR) {
-        const int16_t weight = blend_weight(((const int16_t *)filter->weights)[2 * pixel + 1]);
-        memcpy(lane + VECTOR_BYTES, &weight, sizeof weight);
+INLINE uint32_t lane_control(uint32_t place, uint32_t channels, LaneKind kind) {
+    switch (kind) {
+    case ONE_BYTE: return place;
+    case BYTE_PAIR: return place * 0x0101 + (channels << 8);
+    case WIDE_PAIR: return place * 0x00010001 + (channels << 16) + ZERO_BYTE * 0x01000100u;
+    case WORD_PAIR: return place * 0x01010101 + 2 * channels * 0x01010000 + 0x01000100;
+    default: return place * 0x01010101 + 0x03020100;
     }
-    for (ptrdiff_t tap = 0; kind == WIDE_PAIR && tap < filter->taps; tap += 2)
-        memcpy(lane + (1 + tap / 2) * VECTOR_BYTES, (const int16_t *)filter->weights + pixel * filter->taps + tap, 4);
 }
 
-typedef enum { TOO_MANY_WINDOWS, PARTIAL_WINDOWS, FULL_WINDOWS } Arrangement;
+INLINE void fill_lane_weights(uint8_t *lane, const ColumnFilter *filter, ptrdiff_t pixel, LaneKind kind) {
+    if (kind == BYTE_PAIR) {
+        const int16_t weight = blend_weight(((const int16_t *)filter->weights)[2 * pixel + 1]);
+        memcpy(lane, &weight, sizeof weight);
+    } else if (kind == WIDE_PAIR) {
+        for (ptrdiff_t tap = 0; tap < filter->taps; tap += 2)
+            memcpy(lane + tap / 2 * VECTOR_BYTES, (const int16_t *)filter->weights + pixel * filter->taps + tap, 4);
+    } else if (kind != ONE_BYTE) {
+        for (ptrdiff_t tap = 0; tap < filter->taps; tap++)
+            memcpy(lane + tap * VECTOR_BYTES,
+                   (const uint8_t *)filter->weights + 4 * (tap * filter->padded_pixels + pixel), 4);
+    }
+}
 
+typedef enum { NOT_ARRANGED, PARTIAL_WINDOWS, FULL_WINDOWS } Arrangement;
+
+// Fails if the room is too small. The float kernels take only full windows.
 INLINE Arrangement arrange_windows(ColumnFilter *result, uint8_t *room, LaneKind kind) {
     const ColumnFilter filter = *result;
-    const int lanes = WINDOW_BYTES / lane_bytes(kind), result_bytes = kind == WIDE_PAIR ? 2 : lane_bytes(kind);
-    const ptrdiff_t vectors = 1 + (kind == BYTE_PAIR || kind == WIDE_PAIR ? filter.taps / 2 : 0);
-    const ptrdiff_t most_steps = min_of(MOST_STEPS, (ARRANGED_BYTES - PLACES_BYTES) / (vectors * VECTOR_BYTES));
-    const ptrdiff_t values = filter.pixels * filter.channels;
+    const LaneShape shape = lane_shape(kind);
+    const ptrdiff_t lanes = WINDOW_BYTES / shape.bytes, values = filter.pixels * filter.channels;
+    const ptrdiff_t step_bytes = (1 + filter.taps / 2 * shape.weight_vectors) * VECTOR_BYTES;
+    const ptrdiff_t most_steps = min_of(MOST_STEPS, (ARRANGED_BYTES - PLACES_BYTES) / step_bytes);
+    if (values > most_steps * WINDOWS * lanes)
+        return NOT_ARRANGED;
+    // The last windows move back so as to end with the last tap, if the row is that long.
+    const ptrdiff_t later_taps = (filter.taps - shape.taps) * filter.channels * shape.tap_bytes;
+    const ptrdiff_t last_start = max_of(filter.read_bytes - later_taps - WINDOW_BYTES, 0);
     Cursor cursor = {0};
     ptrdiff_t done = 0, steps = 0;
     bool full = true;
     for (; done < values; steps++) {
         if (steps == most_steps)
-            return TOO_MANY_WINDOWS;
+            return NOT_ARRANGED;
         StepPlaces *places = (StepPlaces *)room + steps;
-        uint8_t *controls = room + PLACES_BYTES + steps * vectors * VECTOR_BYTES;
-        vi_store(controls, vi_set32(0));
+        uint8_t *vectors = room + PLACES_BYTES + steps * step_bytes;
+        const bool is_last = values - done < WINDOWS * lanes;
+        vi_store(vectors, vi_set32((int32_t)lane_control(0, 0, ONE_FLOAT)));
+        if (is_last) // spare lanes must not look like infinities
+            memset(vectors + VECTOR_BYTES, 0, (size_t)step_bytes - VECTOR_BYTES);
         for (int w = 0; w < WINDOWS; w++) {
-            const Window window = widest_window(&filter, cursor, min_of(lanes, values - done), kind);
-            places->src[w] = window.src;
-            places->dst[w] = (int32_t)(done * result_bytes);
+            Window window;
+            take_window(&filter, &cursor, min_of(lanes, values - done), shape, &window);
+            const int32_t start = (int32_t)min_of(window.lowest, last_start);
+            places->src[w] = start;
+            places->dst[w] = (int32_t)(done * shape.result_bytes);
             for (int i = 0; i < window.values; i++) {
-                const ptrdiff_t place = filter.offsets[cursor.pixel] + cursor.channel - window.src;
-                uint8_t *lane = controls + w * WINDOW_BYTES + i * lane_bytes(kind);
-                fill_lane(lane, &filter, cursor.pixel, (uint32_t)place, kind);
-                advance_cursor(&cursor, filter.channels);
+                const uint32_t control =
+                    lane_control((uint32_t)(window.offsets[i] - start), (uint32_t)filter.channels, kind);
+                uint8_t *lane = vectors + w * WINDOW_BYTES + i * shape.bytes;
+                memcpy(lane, &control, (size_t)shape.bytes);
+                fill_lane_weights(lane + VECTOR_BYTES, &filter, window.pixels[i], kind);
             }
             done += window.values;
             full &= window.values == lanes || done == values;
         }
+        if (!full && (kind == WORD_PAIR || kind == ONE_FLOAT))
+            return NOT_ARRANGED;
     }
     result->places = room;
     result->arranged = room + PLACES_BYTES;
     result->steps = steps;
+    result->read_bytes = last_start + later_taps + WINDOW_BYTES;
     return full ? FULL_WINDOWS : PARTIAL_WINDOWS;
 }
 
