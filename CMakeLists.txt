@@ -103,5 +103,6 @@ target_compile_definitions(_core PRIVATE NPY_NO_DEPRECATED_API=NPY_1_7_API_VERSI
 if(WIN32 AND Python_SOABI MATCHES "^cp[0-9]+t")
   target_compile_definitions(_core PRIVATE Py_GIL_DISABLED=1) # Windows has one pyconfig.h for both kinds of Python
 endif()
+target_compile_options(_core PRIVATE $<$<PLATFORM_ID:Linux>:-fno-plt>) # a small call makes dozens of calls into Python
 target_link_libraries(_core PRIVATE kernels Threads::Threads $<$<BOOL:${UNIX}>:m>)
 install(TARGETS _core DESTINATION pyacl)

@@ -22,6 +22,9 @@ void pyacl_stop_watching_routes(void) { routes_are_watched = false; }
 const char *pyacl_route_taken(int index) { return atomic_load(&taken_routes[index]); }
 
 static bool is_listed(const char *name, const char *list) {
+    const char *const first_name = list + 1;
+    if (*first_name == ' ')
+        return false;
     for (const char *found = strstr(list, name); found; found = strstr(found + 1, name))
         if (found[-1] == ' ' && found[strlen(name)] == ' ')
             return true;
@@ -36,8 +39,8 @@ RouteWish look_up_wish(const char *name) {
 
 void record_route(const char *name) {
     for (int i = 0; i < MOST_ROUTES; i++) {
-        const char *occupant = NULL;
-        const bool was_free = atomic_compare_exchange_strong(&taken_routes[i], &occupant, name);
+        const char *occupant = atomic_load(&taken_routes[i]);
+        const bool was_free = !occupant && atomic_compare_exchange_strong(&taken_routes[i], &occupant, name);
         if (was_free || occupant == name)
             return;
     }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/numbers.h"
+#include "base/prefetch.h"
 
 // A rectangle of one image of a batch.
 typedef struct {
@@ -56,6 +57,13 @@ INLINE pyacl_images tidy_strides(pyacl_images images) {
 
 INLINE bool has_adjoining_rows(const pyacl_images *images) {
     return images->row_stride == images->width * images->pixel_stride;
+}
+
+// Asks for a region's rows, or for nothing where its pixels lie so far apart that most of each line would be wasted.
+INLINE Prefetcher prefetcher_over_region(const pyacl_images *images, Region region) {
+    const bool is_dense = images->pixel_stride > 0 && images->pixel_stride <= CACHE_LINE / 2;
+    return prefetcher_over(pixel_address(images, region.image, region.x, region.y), is_dense ? region.height : 0,
+                           region.width * images->pixel_stride, images->row_stride);
 }
 
 // Fills a row with `count` copies of a pixel, which may be the row's first.

@@ -14,23 +14,44 @@ static bool converts_in_place(const pyacl_images *block) {
            (block->type == PYACL_U8 && block->pixel_stride >= 1 && block->pixel_stride <= 4);
 }
 
-static void convert_channel(Isa isa, const pyacl_images *block, bool padded, pyacl_channel_rule rule,
-                            const pyacl_images *planes, ptrdiff_t channel) {
+INLINE Conversion conversion_of(const pyacl_images *block, bool padded, pyacl_channel_rule rule,
+                                const pyacl_images *planes, ptrdiff_t channel) {
     const bool one_run = has_adjoining_rows(block) && has_adjoining_rows(planes);
-    const Conversion conversion = {.src = block->data + rule.source * block->channel_stride,
-                                   .dst = planes->data + channel * planes->channel_stride,
-                                   .width = one_run ? planes->width * planes->height : planes->width,
-                                   .height = one_run ? 1 : planes->height,
-                                   .src_row_stride = block->row_stride,
-                                   .dst_row_stride = planes->row_stride,
-                                   .src_step = block->pixel_stride,
-                                   .src_type = block->type,
-                                   .dst_type = planes->type,
-                                   .scale = rule.scale,
-                                   .offset = rule.offset,
-                                   .swapped = block->swapped,
-                                   .padded = padded};
-    convert_kernels[converts_in_place(block) ? isa : SCALAR_ISA].convert(&conversion);
+    return (Conversion){.src = block->data + rule.source * block->channel_stride,
+                        .dst = planes->data + channel * planes->channel_stride,
+                        .width = one_run ? planes->width * planes->height : planes->width,
+                        .height = one_run ? 1 : planes->height,
+                        .src_row_stride = block->row_stride,
+                        .dst_row_stride = planes->row_stride,
+                        .src_step = block->pixel_stride,
+                        .src_type = block->type,
+                        .dst_type = planes->type,
+                        .scale = rule.scale,
+                        .offset = rule.offset,
+                        .swapped = block->swapped,
+                        .padded = padded};
+}
+
+// Whether a block's channels lie within its short uint8 pixels, in either order.
+static bool has_short_pixels(const pyacl_images *block) {
+    return block->type == PYACL_U8 && converts_in_place(block) && magnitude(block->channel_stride) == 1 &&
+           block->channels <= block->pixel_stride;
+}
+
+static void convert_to_planes(Isa isa, const pyacl_images *block, bool padded, const pyacl_channel_rule *rules,
+                              const pyacl_images *planes) {
+    if (planes->channels == 3 && has_short_pixels(block) && take_route("image.colours", true)) {
+        ColourConversion colours;
+        colours.pixels = block->data + min_of((block->channels - 1) * block->channel_stride, 0);
+        for (ptrdiff_t c = 0; c < 3; c++)
+            colours.channels[c] = conversion_of(block, padded, rules[c], planes, c);
+        convert_kernels[isa].convert_colours(&colours);
+        return;
+    }
+    for (ptrdiff_t c = 0; c < planes->channels; c++) {
+        const Conversion conversion = conversion_of(block, padded, rules[c], planes, c);
+        convert_kernels[converts_in_place(block) ? isa : SCALAR_ISA].convert(&conversion);
+    }
 }
 
 // Which sides of a conversion go through the writer's buffers, as planes.
@@ -47,8 +68,7 @@ static void convert_piece(Isa isa, pyacl_images block, bool padded, const pyacl_
     }
     const pyacl_images *target = &piece->images;
     const pyacl_images planes = buffering.merge ? packed_like(*target, scratch->converted, true) : *target;
-    for (ptrdiff_t c = 0; c < target->channels; c++)
-        convert_channel(isa, &block, padded, piece->rules[c], &planes, c);
+    convert_to_planes(isa, &block, padded, piece->rules, &planes);
     if (buffering.merge)
         copy_image(isa, &planes, target, &scratch->copy);
 }

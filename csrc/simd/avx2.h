@@ -22,6 +22,8 @@ INLINE __m128i vi_quad(vi v, int quad) { return quad ? _mm256_extracti128_si256(
 #include "simd/x86.h"
 
 INLINE vd greater_doubles(vd a, vd b) { return _mm256_cmp_pd(a, b, _CMP_GT_OQ); }
+INLINE vd equal_doubles(vd a, vd b) { return _mm256_cmp_pd(a, b, _CMP_EQ_OQ); }
+INLINE vf equal_floats(vf a, vf b) { return _mm256_cmp_ps(a, b, _CMP_EQ_OQ); }
 INLINE vi join_converted(__m128i first, __m128i second) { return _mm256_set_m128i(second, first); }
 
 // The low quads of `count` vectors are consecutive in memory, and the high quads follow them.
@@ -48,10 +50,12 @@ INLINE vi vi_pick_words(const uint8_t *p, vi control) {
 }
 
 INLINE vi vi_unweave(vi v) { return _mm256_permute4x64_epi64(v, 0xD8); }
+INLINE vi vi_weave(vi v) { return vi_unweave(v); }
 
 INLINE void vi_transpose_quads(vi *v) {
     const vi low = _mm256_permute2x128_si256(v[0], v[1], 0x20);
-    v[1] = _mm256_permute2x128_si256(v[0], v[1], 0x31), v[0] = low;
+    v[1] = _mm256_permute2x128_si256(v[0], v[1], 0x31);
+    v[0] = low;
 }
 INLINE void vi_store_low_half(uint8_t *p, vi v) { vi_store_quad(p, v, 0); }
 
@@ -71,6 +75,12 @@ INLINE void vi_store_as_u8(uint8_t *p, vi v) {
 INLINE void vi_store_as_u16(uint8_t *p, vi v) { _mm_storeu_si128((__m128i *)p, narrow_to_u16(v)); }
 INLINE void vi_store16_as_u8(uint8_t *p, vi v) {
     _mm_storeu_si128((__m128i *)p, _mm_packus_epi16(vi_quad(v, 0), vi_quad(v, 1)));
+}
+
+INLINE void vi_store_block_rows(uint8_t *top, uint8_t *bottom, vi v) {
+    const vi rows = _mm256_permutevar8x32_epi32(v, _mm256_setr_epi32(0, 4, 2, 6, 1, 5, 3, 7));
+    vi_store_quad(top, rows, 0);
+    vi_store_quad(bottom, rows, 1);
 }
 
 INLINE void vi_store_12_per_quad(uint8_t *p, vi v) {

@@ -37,6 +37,7 @@ INLINE __m128i vi_quad(vi v, int quad) {
 INLINE vm vi_greater32(vi a, vi b) { return _mm512_cmpgt_epi32_mask(a, b); }
 INLINE vm vi_equal32(vi a, vi b) { return _mm512_cmpeq_epi32_mask(a, b); }
 INLINE vi vi_select(vm mask, vi yes, vi no) { return _mm512_mask_blend_epi32(mask, no, yes); }
+INLINE vi vi_if_negative8(vi v, vi yes, vi no) { return _mm512_mask_blend_epi8(_mm512_movepi8_mask(v), no, yes); }
 INLINE unsigned vm_bits(vm mask) { return mask; }
 
 INLINE vi vi_join_halves(vi a, vi b) { return _mm512_ternarylogic_epi32(a, b, vi_set32(0xFFFF), 0xE4); }
@@ -50,12 +51,21 @@ INLINE vd vd_floor(vd v) { return _mm512_floor_pd(v); }
 INLINE vd vd_if_greater(vd a, vd b, vd yes, vd no) {
     return _mm512_mask_blend_pd(_mm512_cmp_pd_mask(a, b, _CMP_GT_OQ), no, yes);
 }
+INLINE vd vd_if_equal(vd a, vd b, vd yes, vd no) {
+    return _mm512_mask_blend_pd(_mm512_cmp_pd_mask(a, b, _CMP_EQ_OQ), no, yes);
+}
+INLINE vf vf_if_equal(vf a, vf b, vf yes, vf no) {
+    return _mm512_mask_blend_ps(_mm512_cmp_ps_mask(a, b, _CMP_EQ_OQ), no, yes);
+}
 INLINE vi vf_floor_to_int(vf v) { return _mm512_cvt_roundps_epi32(v, _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC); }
 INLINE vi vd_whole_to_int(vd first, vd second) {
     return join_half_vectors(_mm512_cvttpd_epi32(first), _mm512_cvttpd_epi32(second));
 }
 
 enum { WINDOW_BYTES = 64 };
+
+INLINE vi vi_load_windows(const uint8_t *base, const ptrdiff_t *offsets) { return vi_load(base + offsets[0]); }
+INLINE vi vi_pick_bytes(vi windows, vi control) { return _mm512_permutexvar_epi8(control, windows); }
 
 INLINE vi vi_pick(vi so_far, const uint8_t *base, const ptrdiff_t *offsets, vi control) {
     return _mm512_mask_permutexvar_epi8(so_far, _mm512_testn_epi8_mask(control, vi_set32((int32_t)0x80808080)), control,
@@ -112,12 +122,15 @@ INLINE void vi_write_interleaved(uint8_t *p, int channels, int width, const vi *
 }
 
 INLINE vi vi_unweave(vi v) { return _mm512_permutexvar_epi64(_mm512_setr_epi64(0, 2, 4, 6, 1, 3, 5, 7), v); }
+INLINE vi vi_weave(vi v) { return _mm512_permutexvar_epi64(_mm512_setr_epi64(0, 4, 1, 5, 2, 6, 3, 7), v); }
 
 INLINE void vi_transpose_quads(vi *v) {
     UNROLL for (int round = 0; round < 2; round++) { // even quads, then odd quads
         const vi first = _mm512_shuffle_i32x4(v[0], v[1], 0x88), third = _mm512_shuffle_i32x4(v[0], v[1], 0xDD);
-        v[1] = _mm512_shuffle_i32x4(v[2], v[3], 0x88), v[3] = _mm512_shuffle_i32x4(v[2], v[3], 0xDD);
-        v[0] = first, v[2] = third;
+        v[1] = _mm512_shuffle_i32x4(v[2], v[3], 0x88);
+        v[3] = _mm512_shuffle_i32x4(v[2], v[3], 0xDD);
+        v[0] = first;
+        v[2] = third;
     }
 }
 INLINE void vi_store_low_half(uint8_t *p, vi v) { store_half_vector(p, _mm512_castsi512_si256(v)); }
@@ -129,6 +142,13 @@ INLINE vi vi_load_u8_as16(const uint8_t *p) { return _mm512_cvtepu8_epi16(load_h
 INLINE void vi_store_as_u8(uint8_t *p, vi v) { _mm_storeu_si128((__m128i *)p, _mm512_cvtepi32_epi8(v)); }
 INLINE void vi_store_as_u16(uint8_t *p, vi v) { store_half_vector(p, _mm512_cvtepi32_epi16(v)); }
 INLINE void vi_store16_as_u8(uint8_t *p, vi v) { store_half_vector(p, _mm512_cvtepi16_epi8(v)); }
+
+INLINE void vi_store_block_rows(uint8_t *top, uint8_t *bottom, vi v) {
+    const vi rows =
+        _mm512_permutexvar_epi32(_mm512_setr_epi32(0, 4, 8, 12, 2, 6, 10, 14, 1, 5, 9, 13, 3, 7, 11, 15), v);
+    vi_store_low_half(top, rows);
+    store_half_vector(bottom, _mm512_extracti64x4_epi64(rows, 1));
+}
 
 INLINE void vi_store_12_per_quad(uint8_t *p, vi v) {
     vi packed = _mm512_permutexvar_epi32(_mm512_setr_epi32(0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14, 0, 0, 0, 0), v);

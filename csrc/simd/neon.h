@@ -26,6 +26,7 @@ INLINE vi vi_repeat_quad(const void *p) { return vi_load(p); }
 INLINE vi vi_load_quads(const uint8_t *const *addresses) { return vi_load(addresses[0]); }
 INLINE void vi_store_quad(void *p, vi v, int quad) { (void)quad, vi_store(p, v); }
 INLINE vi vi_unweave(vi v) { return v; }
+INLINE vi vi_weave(vi v) { return v; }
 
 INLINE vi vi_set32(int32_t value) { return vdupq_n_s32(value); }
 INLINE vi vi_and(vi a, vi b) { return vandq_s32(a, b); }
@@ -45,6 +46,10 @@ INLINE vi vi_shift_right16(vi v, int bits) { return FROM(u16, AS(u16, v) >> (uin
 
 INLINE vi vi_add16(vi a, vi b) { return FROM(u16, vaddq_u16(AS(u16, a), AS(u16, b))); }
 INLINE vi vi_sub16(vi a, vi b) { return FROM(u16, vsubq_u16(AS(u16, a), AS(u16, b))); }
+INLINE vi vi_sub16_saturated(vi a, vi b) { return FROM(s16, vqsubq_s16(AS(s16, a), AS(s16, b))); }
+INLINE vi vi_sub8(vi a, vi b) { return FROM(u8, vsubq_u8(AS(u8, a), AS(u8, b))); }
+INLINE vi vi_min_u8(vi a, vi b) { return FROM(u8, vminq_u8(AS(u8, a), AS(u8, b))); }
+INLINE vi vi_max_u8(vi a, vi b) { return FROM(u8, vmaxq_u8(AS(u8, a), AS(u8, b))); }
 INLINE vi vi_min16(vi a, vi b) { return FROM(s16, vminq_s16(AS(s16, a), AS(s16, b))); }
 INLINE vi vi_max16(vi a, vi b) { return FROM(s16, vmaxq_s16(AS(s16, a), AS(s16, b))); }
 INLINE vi vi_mul_q15(vi a, vi b) { return FROM(s16, vqrdmulhq_s16(AS(s16, a), AS(s16, b))); }
@@ -78,6 +83,9 @@ INLINE int32_t vi_reduce_halves(vi v, bool largest) {
 INLINE vm vi_greater32(vi a, vi b) { return vcgtq_s32(a, b); }
 INLINE vm vi_equal32(vi a, vi b) { return vceqq_s32(a, b); }
 INLINE vi vi_select(vm mask, vi yes, vi no) { return vbslq_s32(mask, yes, no); }
+INLINE vi vi_if_negative8(vi v, vi yes, vi no) {
+    return FROM(u8, vbslq_u8(vcltzq_s8(AS(s8, v)), AS(u8, yes), AS(u8, no)));
+}
 INLINE unsigned vm_bits(vm mask) { return vaddvq_u32(vandq_u32(mask, (vm){1, 2, 4, 8})); }
 
 INLINE vi vi_shuffle(vi v, vi control) { return FROM(u8, vqtbl1q_u8(AS(u8, v), AS(u8, control))); }
@@ -108,6 +116,9 @@ INLINE void vi_add_weighted_rows(vi sums[2], vi a, vi b, vi weights) {
 }
 
 enum { WINDOW_BYTES = 16 };
+
+INLINE vi vi_load_windows(const uint8_t *base, const ptrdiff_t *offsets) { return vi_load(base + offsets[0]); }
+INLINE vi vi_pick_bytes(vi windows, vi control) { return vi_shuffle(windows, control); }
 
 INLINE vi vi_pick_only(const uint8_t *base, const ptrdiff_t *offsets, vi control) {
     return vi_shuffle(vi_load(base + offsets[0]), control);
@@ -177,6 +188,10 @@ INLINE void vi_store_as_u8(uint8_t *p, vi v) {
 }
 INLINE void vi_store_as_u16(uint8_t *p, vi v) { vst1_u8(p, vreinterpret_u8_s16(vmovn_s32(v))); }
 INLINE void vi_store16_as_u8(uint8_t *p, vi v) { vst1_u8(p, vmovn_u16(AS(u16, v))); }
+INLINE void vi_store_block_rows(uint8_t *top, uint8_t *bottom, vi v) {
+    vi_store_low_half(top, vi_even32(v, v));
+    vi_store_low_half(bottom, vi_odd32(v, v));
+}
 INLINE void vi_store_12_per_quad(uint8_t *p, vi v) {
     vst1_u8(p, vget_low_u8(AS(u8, v)));
     store_lane32(p + 8, vgetq_lane_s32(v, 2));
@@ -213,6 +228,8 @@ INLINE vd vd_mul(vd a, vd b) { return vmulq_f64(a, b); }
 INLINE vd vd_div(vd a, vd b) { return vdivq_f64(a, b); }
 INLINE vd vd_floor(vd v) { return vrndmq_f64(v); }
 INLINE vd vd_if_greater(vd a, vd b, vd yes, vd no) { return vbslq_f64(vcgtq_f64(a, b), yes, no); }
+INLINE vd vd_if_equal(vd a, vd b, vd yes, vd no) { return vbslq_f64(vceqq_f64(a, b), yes, no); }
+INLINE vf vf_if_equal(vf a, vf b, vf yes, vf no) { return vbslq_f32(vceqq_f32(a, b), yes, no); }
 INLINE vf vf_from_doubles(vd first, vd second) { return vcvt_high_f32_f64(vcvt_f32_f64(first), second); }
 INLINE int64x2_t whole_to_int64(vd v) { return vcvtq_s64_f64(vbslq_f64(vceqq_f64(v, v), v, vd_set(-0x1p31))); }
 INLINE vi vd_whole_to_int(vd first, vd second) {

@@ -4,7 +4,6 @@
 
 INLINE vi vi_load(const void *p) { return MM_SI(loadu)((const vi *)p); }
 INLINE void vi_store(void *p, vi v) { MM_SI(storeu)((vi *)p, v); }
-// Stores around the cache, to an address aligned to the size. Other threads see the data after stream_fence().
 INLINE void vi_stream(void *p, vi v) { MM_SI(stream)((vi *)p, v); }
 INLINE void vi_write(void *p, vi v, bool stream) { stream ? vi_stream(p, v) : vi_store(p, v); }
 INLINE void stream_quad(void *dst, const void *src) { _mm_stream_si128(dst, _mm_loadu_si128(src)); }
@@ -14,7 +13,6 @@ INLINE vi vi_set32(int32_t value) { return MM(set1_epi32)(value); }
 INLINE vi vi_and(vi a, vi b) { return MM_SI (and)(a, b); }
 INLINE vi vi_or(vi a, vi b) { return MM_SI(or)(a, b); }
 
-// 32-bit lanes. Minimum and maximum are signed; sums and products wrap.
 INLINE vi vi_add32(vi a, vi b) { return MM(add_epi32)(a, b); }
 INLINE vi vi_sub32(vi a, vi b) { return MM(sub_epi32)(a, b); }
 INLINE vi vi_mul32(vi a, vi b) { return MM(mullo_epi32)(a, b); }
@@ -24,7 +22,6 @@ INLINE vi vi_shift_left32(vi v, int bits) { return MM(slli_epi32)(v, bits); }
 INLINE vi vi_shift_right32(vi v, int bits) { return MM(srli_epi32)(v, bits); }
 INLINE vi vi_shift_signed32(vi v, int bits) { return MM(srai_epi32)(v, bits); }
 
-// A shift whose count is not a constant.
 INLINE vi vi_shift_count(int bits) { return vi_set32(bits); }
 INLINE vi vi_shift_signed_by(vi v, vi count) {
 #if VECTOR_BYTES == 16
@@ -34,25 +31,23 @@ INLINE vi vi_shift_signed_by(vi v, vi count) {
 #endif
 }
 
-// 16-bit lanes, likewise.
 INLINE vi vi_add16(vi a, vi b) { return MM(add_epi16)(a, b); }
 INLINE vi vi_sub16(vi a, vi b) { return MM(sub_epi16)(a, b); }
+INLINE vi vi_sub16_saturated(vi a, vi b) { return MM(subs_epi16)(a, b); }
+INLINE vi vi_sub8(vi a, vi b) { return MM(sub_epi8)(a, b); }
+INLINE vi vi_min_u8(vi a, vi b) { return MM(min_epu8)(a, b); }
+INLINE vi vi_max_u8(vi a, vi b) { return MM(max_epu8)(a, b); }
 INLINE vi vi_min16(vi a, vi b) { return MM(min_epi16)(a, b); }
 INLINE vi vi_max16(vi a, vi b) { return MM(max_epi16)(a, b); }
 INLINE vi vi_shift_right16(vi v, int bits) { return MM(srli_epi16)(v, bits); }
-// (a * b + 2^14) >> 15; a and b are not both -32768.
 INLINE vi vi_mul_q15(vi a, vi b) { return MM(mulhrs_epi16)(a, b); }
-// Per 32-bit lane, a.low * b.low + a.high * b.high of its signed halves.
 INLINE vi vi_dot16(vi a, vi b) { return MM(madd_epi16)(a, b); }
-// For the bytes (p, q) of each 16-bit lane: p + q, 64 * p, and 64 * (q - p).
 INLINE vi vi_sum_pairs(vi pairs) { return MM(maddubs_epi16)(pairs, MM(set1_epi16)(0x0101)); }
 INLINE vi vi_first_times64(vi pairs) { return MM(maddubs_epi16)(pairs, MM(set1_epi16)(0x0040)); }
 INLINE vi vi_rise_times64(vi pairs) { return MM(maddubs_epi16)(pairs, MM(set1_epi16)(0x40C0)); }
 
-// In each quad, byte i is v[control[i]], or 0 for ZERO_BYTE.
 INLINE vi vi_shuffle(vi v, vi control) { return MM(shuffle_epi8)(v, control); }
 
-// In each quad, a0 b0 a1 b1 ... from the low or the high halves, in items of `width` bytes.
 INLINE vi vi_zip_low(vi a, vi b, int width) {
     return width == 1   ? MM(unpacklo_epi8)(a, b)
            : width == 2 ? MM(unpacklo_epi16)(a, b)
@@ -66,19 +61,16 @@ INLINE vi vi_zip_high(vi a, vi b, int width) {
                         : MM(unpackhi_epi64)(a, b);
 }
 
-// Adds a * weights.low + b * weights.high, in 32 bits: the low half of each quad to sums[0], the high to sums[1].
 INLINE void vi_add_weighted_rows(vi sums[2], vi a, vi b, vi weights) {
     sums[0] = vi_add32(sums[0], vi_dot16(vi_zip_low(a, b, 2), weights));
     sums[1] = vi_add32(sums[1], vi_dot16(vi_zip_high(a, b, 2), weights));
 }
 
-// In each quad, the signed lanes of a and then of b, saturated to half their width.
 INLINE vi vi_pack_u8(vi a, vi b) { return MM(packus_epi16)(a, b); }
 INLINE vi vi_pack_i16(vi a, vi b) { return MM(packs_epi32)(a, b); }
 INLINE vi vi_pack_u16(vi a, vi b) { return MM(packus_epi32)(a, b); }
 
 INLINE vi vf_bits(vf v) { return MM_SI(castps)(v); }
-// In each quad, a0 a2 b0 b2, and a1 a3 b1 b3.
 INLINE vi vi_even32(vi a, vi b) { return vf_bits(MM(shuffle_ps)(vf_from_bits(a), vf_from_bits(b), 0x88)); }
 INLINE vi vi_odd32(vi a, vi b) { return vf_bits(MM(shuffle_ps)(vf_from_bits(a), vf_from_bits(b), 0xDD)); }
 
@@ -89,11 +81,9 @@ INLINE vf vf_add(vf a, vf b) { return MM(add_ps)(a, b); }
 INLINE vf vf_sub(vf a, vf b) { return MM(sub_ps)(a, b); }
 INLINE vf vf_mul(vf a, vf b) { return MM(mul_ps)(a, b); }
 INLINE vf vf_div(vf a, vf b) { return MM(div_ps)(a, b); }
-// A NaN in v gives `limit`.
 INLINE vf vf_at_least(vf v, vf limit) { return MM(max_ps)(v, limit); }
 INLINE vf vf_at_most(vf v, vf limit) { return MM(min_ps)(v, limit); }
 INLINE vf vf_from_int(vi v) { return MM(cvtepi32_ps)(v); }
-// Halves go to even. For values that fit int32.
 INLINE vi vf_round_to_int(vf v) { return MM(cvtps_epi32)(v); }
 INLINE vi vf_truncate_to_int(vf v) { return MM(cvttps_epi32)(v); }
 
@@ -107,7 +97,6 @@ INLINE vd vd_mul(vd a, vd b) { return MM(mul_pd)(a, b); }
 INLINE vd vd_div(vd a, vd b) { return MM(div_pd)(a, b); }
 
 #define SPLAT_LOW_HALF(i, unused_a, unused_b) (i / 4 * 4 + i % 2)
-// Per 32-bit lane, its low half twice, or its high half twice.
 INLINE vi vi_splat_half(vi v, int half) {
     static const uint8_t low[16] = {BYTES16(SPLAT_LOW_HALF, 0, 0, 0)};
     return vi_shuffle(v, vi_add16(vi_repeat_quad(low), vi_set32(half * 0x02020202)));
@@ -142,7 +131,6 @@ INLINE __m128i quad_gather64(const uint8_t *base, const int32_t *offsets) {
 }
 
 // Plain loads stand in for the gather instructions, which are slower on AMD and on patched Intel chips.
-// 16-bit lane i is at base + offsets[i]; may read 4 bytes there.
 INLINE vi vi_gather16(const uint8_t *base, const int32_t *offsets) {
     __m128i quads[VECTOR_BYTES / 16];
     UNROLL for (int q = 0; q < VECTOR_BYTES / 16; q++) quads[q] = quad_gather16(base, offsets + 8 * q);
@@ -171,14 +159,12 @@ INLINE vi vi_gather64(const uint8_t *base, const int32_t *offsets) {
 
 #else
 
-// 32-bit lane i is at base + offsets[i].
 INLINE vi vi_gather32(const uint8_t *base, const int32_t *offsets) {
     __m128i quads[VECTOR_BYTES / 16];
     UNROLL for (int q = 0; q < VECTOR_BYTES / 16; q++) quads[q] = quad_gather32(base, offsets + 4 * q);
     return vi_join_quads(quads);
 }
 
-// Quad q has the 8 bytes at base + offsets[4q], then those at base + offsets[4q + 1].
 INLINE vi vi_gather64(const uint8_t *base, const int32_t *offsets) {
     __m128i quads[VECTOR_BYTES / 16];
     UNROLL for (int q = 0; q < VECTOR_BYTES / 16; q++) quads[q] = quad_gather64(base, offsets + 4 * q);
@@ -187,7 +173,6 @@ INLINE vi vi_gather64(const uint8_t *base, const int32_t *offsets) {
 
 #endif
 
-// Quad q is the 16 bytes at addresses[q].
 INLINE vi vi_load_quads(const uint8_t *const *addresses) {
     __m128i quads[VECTOR_BYTES / 16];
     UNROLL for (int q = 0; q < VECTOR_BYTES / 16; q++) quads[q] = _mm_loadu_si128((const __m128i *)addresses[q]);
@@ -196,7 +181,6 @@ INLINE vi vi_load_quads(const uint8_t *const *addresses) {
 
 INLINE void vi_store_quad(void *p, vi v, int quad) { _mm_storeu_si128((__m128i *)p, vi_quad(v, quad)); }
 
-// The smallest (or largest) signed low half and high half over all 32-bit lanes.
 INLINE int32_t vi_reduce_halves(vi v, bool largest) {
     __m128i best = vi_quad(v, 0);
     UNROLL for (int step = 1; step < VECTOR_BYTES / 16 + 2; step++) {

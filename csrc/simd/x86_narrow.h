@@ -8,12 +8,10 @@ typedef vi vm;
 INLINE vm vi_greater32(vi a, vi b) { return MM(cmpgt_epi32)(a, b); }
 INLINE vm vi_equal32(vi a, vi b) { return MM(cmpeq_epi32)(a, b); }
 INLINE vi vi_select(vm mask, vi yes, vi no) { return MM(blendv_epi8)(no, yes, mask); }
-// Bit i is set for lane i.
+INLINE vi vi_if_negative8(vi v, vi yes, vi no) { return MM(blendv_epi8)(no, yes, v); }
 INLINE unsigned vm_bits(vm mask) { return (unsigned)MM(movemask_ps)(vf_from_bits(mask)); }
 
-// Per 32-bit lane, the low half of a and the high half of b.
 INLINE vi vi_join_halves(vi a, vi b) { return MM(blend_epi16)(a, b, 0xAA); }
-// Per 16-bit lane, v + 1 where the unsigned sum a + b overflows, else v.
 INLINE vi vi_add_carry16(vi v, vi a, vi b) {
     const vi sign = MM(set1_epi16)(INT16_MIN), largest = MM(set1_epi16)(INT16_MAX);
     return vi_sub16(v, MM(cmpgt_epi16)(MM_SI(xor)(a, sign), MM_SI(xor)(b, largest)));
@@ -21,26 +19,28 @@ INLINE vi vi_add_carry16(vi v, vi a, vi b) {
 
 INLINE vf vf_floor(vf v) { return MM(floor_ps)(v); }
 INLINE vd vd_floor(vd v) { return MM(floor_pd)(v); }
-// a > b ? yes : no
 INLINE vd vd_if_greater(vd a, vd b, vd yes, vd no) { return MM(blendv_pd)(no, yes, greater_doubles(a, b)); }
-// NaN and what int32 cannot hold give INT32_MIN or INT32_MAX.
+INLINE vd vd_if_equal(vd a, vd b, vd yes, vd no) { return MM(blendv_pd)(no, yes, equal_doubles(a, b)); }
+INLINE vf vf_if_equal(vf a, vf b, vf yes, vf no) { return MM(blendv_ps)(no, yes, equal_floats(a, b)); }
 INLINE vi vf_floor_to_int(vf v) { return vf_truncate_to_int(vf_floor(v)); }
-// For whole numbers; likewise.
 INLINE vi vd_whole_to_int(vd first, vd second) {
     return join_converted(MM(cvttpd_epi32)(first), MM(cvttpd_epi32)(second));
 }
 
-// A window is the WINDOW_BYTES of memory that one shuffle can pick from; a vector is fed by several side by side.
 enum { WINDOW_BYTES = 16 };
 
-// Shuffles the windows at base + offsets[...] by `control`.
-INLINE vi vi_pick_only(const uint8_t *base, const ptrdiff_t *offsets, vi control) {
+INLINE vi vi_load_windows(const uint8_t *base, const ptrdiff_t *offsets) {
     const uint8_t *windows[VECTOR_BYTES / 16];
     UNROLL for (int q = 0; q < VECTOR_BYTES / 16; q++) windows[q] = base + offsets[q];
-    return vi_shuffle(vi_load_quads(windows), control);
+    return vi_load_quads(windows);
 }
 
-// The same, laid over `so_far`, which is zero wherever `control` picks.
+INLINE vi vi_pick_bytes(vi windows, vi control) { return vi_shuffle(windows, control); }
+
+INLINE vi vi_pick_only(const uint8_t *base, const ptrdiff_t *offsets, vi control) {
+    return vi_shuffle(vi_load_windows(base, offsets), control);
+}
+
 INLINE vi vi_pick(vi so_far, const uint8_t *base, const ptrdiff_t *offsets, vi control) {
     return vi_or(so_far, vi_pick_only(base, offsets, control));
 }
@@ -72,7 +72,6 @@ INLINE vi third_mask(int width, int quad, int channel) {
         {BYTES16(GROUP_ORDER, 0, width, 2)}, { BYTES16(GROUP_ORDER, 0, width, 4) }                                     \
     }
 
-// Loads `channels` (2 to 4) vectors of interleaved items, and gives each channel a vector.
 INLINE void vi_load_interleaved(const uint8_t *p, int channels, int width, vi *planes) {
     vi in[4];
     load_by_quad(p, channels, in);
@@ -95,7 +94,6 @@ INLINE void vi_load_interleaved(const uint8_t *p, int channels, int width, vi *p
     }
 }
 
-// The inverse of vi_load_interleaved. `stream` is as in vi_stream.
 INLINE void vi_write_interleaved(uint8_t *p, int channels, int width, const vi *planes, bool stream) {
     vi out[4];
     if (channels == 3) {

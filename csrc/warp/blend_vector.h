@@ -1,77 +1,116 @@
-// The formulas of samplers_scalar.c, a vector at a time.
+// The formulas of blend.h, a vector at a time.
 #pragma once
 
-#include "simd/numbers.h"
-#include "warp/sampling.h"
+#include "simd/reals.h"
+#include "warp/blend.h"
 
-// ---- uint8, linear: 16-bit lanes, with fractions of 15 bits
+// ---- uint8 with a tent filter: 16-bit lanes, with fractions of 15 bits
 
-INLINE vi lerp_fixed(vi p, vi q, vi f) { return vi_add16(p, vi_mul_q15(vi_sub16(q, p), f)); }
+INLINE vi lerp_lanes(vi p, vi q, vi f) { return vi_add16(p, vi_mul_q15(vi_sub16(q, p), f)); }
 
 // Each lane of `pairs` has the left tap in its low byte and the right tap in its high one.
-INLINE vi lerp_pairs(vi pairs, vi f) {
+INLINE vi tent_across(vi pairs, vi f) {
     return vi_add16(vi_first_times64(pairs), vi_mul_q15(vi_rise_times64(pairs), f));
 }
 
 // Blends two rows that carry 6 extra bits, and rounds those away.
-INLINE vi finish_linear(vi top, vi bottom, vi fy) {
-    return vi_mul_q15(lerp_fixed(top, bottom, fy), vi_set32(0x02000200));
+INLINE vi tent_down(vi top, vi bottom, vi f) { return vi_mul_q15(lerp_lanes(top, bottom, f), vi_set32(0x02000200)); }
+
+INLINE vi tent_pairs(vi top, vi bottom, vi fx, vi fy) {
+    return tent_down(tent_across(top, fx), tent_across(bottom, fx), fy);
 }
 
-INLINE vi blend_pairs(vi top, vi bottom, vi fx, vi fy) {
-    return finish_linear(lerp_pairs(top, fx), lerp_pairs(bottom, fx), fy);
+INLINE vi load_fractions15(const uint32_t *fixed) { return vi_shift_right16(vi_load(fixed), 1); }
+
+// ---- Reals
+
+// Compilers drop the weight of the cell's own tap where it is not used.
+INLINE void lane_weights(vr t, double keys_a, int taps, bool single, vr w[MAX_TAPS]) {
+    const vr s = vr_sub(vr_set(1, single), t, single), three = vr_set(3, single);
+    if (taps == 2) {
+        w[0] = s;
+        w[1] = t;
+        return;
+    }
+    const vr ats = vr_mul(vr_mul(t, s, single), vr_set(keys_a, single), single);
+    w[0] = vr_mul(ats, s, single);
+    w[3] = vr_mul(ats, t, single);
+    w[2] = vr_sub(vr_mul(vr_mul(t, t, single), vr_sub(three, vr_add(t, t, single), single), single), w[0], single);
+    w[1] = vr_sub(vr_mul(vr_mul(s, s, single), vr_sub(three, vr_add(s, s, single), single), single), w[3], single);
 }
 
-INLINE vi load_fractions15(const Fractions *fractions, int i) {
-    return vi_shift_right16(vi_load(fractions->fixed + i), 1);
+// blend_reals. Unless it is `careful`, it is right only where its result is finite.
+INLINE vr blend_lanes(const vr *v, const vr *w, int taps, bool single, bool careful) {
+    const int own = taps_before(taps), first_other = own == 0;
+    vr change = vr_mul(w[first_other], vr_sub(v[first_other], v[own], single), single);
+    UNROLL for (int k = 2; k < taps; k++) change =
+        vr_add(change, vr_mul(w[k], vr_sub(v[k], v[own], single), single), single);
+    const vr value = vr_add(v[own], change, single), zero = vi_set32(0);
+    if (!careful)
+        return value;
+    vr sum = zero;
+    UNROLL for (int k = 0; k < taps; k++) sum =
+        vr_add(sum, vr_if_equal(w[k], zero, zero, vr_mul(w[k], v[k], single), single), single);
+    return vr_if_equal(vr_sub(value, value, single), zero, value, sum, single);
 }
 
-// ---- Cubic
+// What a sampler has seen of the values that a quick blend gets wrong.
+typedef struct {
+    vf non_finite; // holds a NaN once a result was not finite
+    vi largest;    // the top word of the largest finite tap, with 1 added to its exponent
+} Watch;
 
-// w[1] is left out: floats blend around that tap.
-INLINE void keys_weights(vf t, vf a, vf w[4]) {
-    const vf s = vf_sub(vf_set(1), t), ts = vf_mul(vf_mul(t, s), a);
-    w[0] = vf_mul(ts, s), w[3] = vf_mul(ts, t);
-    w[2] = vf_sub(vf_mul(vf_mul(t, t), vf_sub(vf_set(3), vf_add(t, t))), w[0]);
+INLINE Watch new_watch(void) { return (Watch){.non_finite = vf_set(0), .largest = vi_set32(0)}; }
+INLINE int32_t exponent_unit(bool single) { return single ? 1 << 23 : 1 << 20; }
+
+// blend_lanes for taps of the source. Adding to the exponent makes infinity and NaN negative, and so the smallest.
+INLINE vr blend_taps(const vr *v, const vr *w, int taps, bool single, bool careful, Watch *watch) {
+    UNROLL for (int k = 0; k < taps; k++) {
+        const vi size = vi_and(single ? v[k] : vi_odd32(v[k], v[k]), vi_set32(INT32_MAX));
+        if (careful && taps > 2)
+            watch->largest = vi_max32(watch->largest, vi_add32(size, vi_set32(exponent_unit(single))));
+    }
+    return blend_lanes(v, w, taps, single, careful);
 }
 
-// 14-bit weights in pairs for vi_dot16: those of taps 0 and 2, and those of taps 1 and 3.
+INLINE void watch_result(Watch *watch, vr value, bool single) {
+    watch->non_finite =
+        single ? vf_watch(watch->non_finite, vf_from_bits(value)) : vd_watch(watch->non_finite, vd_from_bits(value));
+}
+
+INLINE bool saw_non_finite(const Watch *watch) { return vf_nan_bits(watch->non_finite) != 0; }
+
+// may_overshoot_to_infinity: the two highest finite exponents.
+INLINE bool saw_huge_tap(const Watch *watch, bool single) {
+    return vm_bits(vi_greater32(watch->largest, vi_set32(INT32_MAX - 2 * exponent_unit(single)))) != 0;
+}
+
+// ---- uint8 with Keys' filter: 32-bit lanes
+
+// Weights in pairs for vi_dot16: those of taps 0 and 2, and those of taps 1 and 3.
 typedef struct {
     vi even, odd;
-} FixedWeights;
+} KeysWeights;
 
-INLINE FixedWeights fixed_keys_weights(vi fraction, vf a) {
-    vf w[4];
-    keys_weights(vf_mul(vf_from_int(fraction), vf_set(0x1p-16f)), a, w);
-    const vf one = vf_set(16384);
-    const vi w0 = vf_round_to_int(vf_mul(w[0], one)), w2 = vf_round_to_int(vf_mul(w[2], one)),
-             w3 = vf_round_to_int(vf_mul(w[3], one));
-    return (FixedWeights){vi_pair(w0, w2), vi_pair(vi_sub32(vi_sub32(vi_set32(16384), w0), vi_add32(w2, w3)), w3)};
+INLINE KeysWeights lane_weights_u8(vi fraction, double keys_a) {
+    vr w[MAX_TAPS];
+    vi fixed[4];
+    lane_weights(vf_bits(vf_mul(vf_from_int(fraction), vf_set(0x1p-16f))), keys_a, 4, true, w);
+    UNROLL for (int k = 0; k < 4; k++) fixed[k] = vf_round_to_int(vf_mul(vf_from_bits(w[k]), vf_set(KEYS_ONE)));
+    fixed[1] = vi_sub32(vi_sub32(vi_set32(KEYS_ONE), fixed[0]), vi_add32(fixed[2], fixed[3]));
+    return (KeysWeights){.even = vi_pair(fixed[0], fixed[2]), .odd = vi_pair(fixed[1], fixed[3])};
 }
 
-INLINE vi weigh(vi even, vi odd, FixedWeights w) { return vi_add32(vi_dot16(even, w.even), vi_dot16(odd, w.odd)); }
+INLINE vi weigh_pairs(vi even, vi odd, KeysWeights w) { return vi_add32(vi_dot16(even, w.even), vi_dot16(odd, w.odd)); }
 
-// From four row sums of 14 extra bits to a level, not yet saturated.
-INLINE vi finish_cubic(const vi rows[4], FixedWeights wy) {
+// Each lane has its four taps as bytes. The sum keeps all of its 14 extra bits.
+INLINE vi keys_across(vi taps, KeysWeights w) {
+    return weigh_pairs(vi_and(taps, vi_set32(0x00FF00FF)), vi_shift_right16(taps, 8), w);
+}
+
+INLINE vi keys_down(const vi rows[4], KeysWeights w) {
     const vi even = vi_join_halves(vi_shift_right32(rows[0], 8), vi_shift_left32(rows[2], 8));
     const vi odd = vi_join_halves(vi_shift_right32(rows[1], 8), vi_shift_left32(rows[3], 8));
-    return vi_shift_signed32(vi_add32(weigh(even, odd, wy), vi_set32(CUBIC_ROUNDING)), 20);
-}
-
-INLINE vi saturate_u8(vi v) { return vi_min32(vi_max32(v, vi_set32(0)), vi_set32(255)); }
-
-// ---- Floats
-
-INLINE void float_weights(vf fraction, vf a, int taps, vf w[4]) {
-    if (taps == 2)
-        w[1] = fraction;
-    else
-        keys_weights(fraction, a, w);
-}
-
-INLINE vf blend(const vf *v, const vf *w, int taps) {
-    const int own = (taps - 1) / 2;
-    vf change = vf_mul(w[taps == 2], vf_sub(v[taps == 2], v[own]));
-    UNROLL for (int k = 2; k < taps; k++) change = vf_add(change, vf_mul(w[k], vf_sub(v[k], v[own])));
-    return vf_add(v[own], change);
+    const vi level = vi_shift_signed32(vi_add32(weigh_pairs(even, odd, w), vi_set32(KEYS_ROUNDING)), 20);
+    return vi_min32(vi_max32(level, vi_set32(0)), vi_set32(255));
 }

@@ -1,23 +1,35 @@
-#include "warp/borders.h"
-#include "warp/sampling.h"
+// The kernels that apply a border rule, to taps and to rows of pixels.
+#include "warp/kernels.h"
 
-static void mark(const Cell *cells, int count, Cell low, Cell high, uint32_t *bits) {
-    memset(bits, 0, (size_t)ceil_div(count, 32) * sizeof *bits);
-    for (int i = 0; i < count; i++) {
-        const int x = cell_x(cells[i]), y = cell_y(cells[i]);
-        bits[i / 32] |= (uint32_t)(x >= cell_x(low) && x <= cell_x(high) && y >= cell_y(low) && y <= cell_y(high))
-                        << i % 32;
-    }
-}
-
-static void fold(const Cell *cells, int count, bool y_axis, int32_t first, int taps, const BorderRule *rule,
-                 int32_t stride, int32_t (*offsets)[TILE_ROOM]) {
-    for (int k = 0; k < taps; k++) {
-        for (int i = 0; i < count; i++) {
-            const int64_t index = fold_index(first + (y_axis ? cell_y(cells[i]) : cell_x(cells[i])) + k, rule);
-            offsets[k][i] = index < 0 ? OUTSIDE : (int32_t)(index * stride);
+static void fold(const Folding *folding, int32_t (*offsets)[TILE_ROOM]) {
+    for (int i = 0; i < folding->count; i++) {
+        const int cell = folding->y_axis ? cell_y(folding->cells[i]) : cell_x(folding->cells[i]);
+        for (int k = 0; k < folding->taps; k++) {
+            const int64_t index = fold_index(folding->first_tap + cell + k, folding->rule);
+            offsets[k][i] = index < 0 ? OUTSIDE : (int32_t)(index * folding->stride);
         }
     }
 }
 
-INSTALLER(borders, scalar) { sampling_kernels[isa].mark = mark, sampling_kernels[isa].fold = fold; }
+static void copy_columns(const PaddedRows *rows, ptrdiff_t width, ptrdiff_t first, int direction) {
+    const ptrdiff_t bytes = rows->pixel_bytes, together = direction > 0 ? width : 1;
+    for (ptrdiff_t row = 0; row < rows->count; row++) {
+        const uint8_t *src = rows->src + row * rows->src_stride + first * bytes;
+        uint8_t *dst = rows->dst + row * rows->dst_stride;
+        for (ptrdiff_t column = 0; column < width; column += together)
+            copy_small(dst + column * bytes, src + column * direction * bytes, together * bytes);
+    }
+}
+
+static void fill_columns(const PaddedRows *rows, ptrdiff_t width, const uint8_t *pixels) {
+    PaddedRows repeated = *rows;
+    repeated.src = pixels;
+    repeated.src_stride = 0;
+    copy_columns(&repeated, width, 0, 0);
+}
+
+INSTALLER(borders, scalar) {
+    warp_kernels[isa].fold = fold;
+    warp_kernels[isa].copy_columns = copy_columns;
+    warp_kernels[isa].fill_columns = fill_columns;
+}

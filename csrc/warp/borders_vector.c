@@ -1,44 +1,37 @@
+// The kernels of borders_scalar.c, a vector at a time.
 #include "simd/numbers.h"
-#include "warp/padding.h"
-#include "warp/sampling.h"
-
-static void mark(const Cell *cells, int count, Cell low, Cell high, uint32_t *bits) {
-    for (int first = 0; first < count; first += 32) {
-        uint32_t word = 0;
-        UNROLL for (int i = 0; i < 32; i += LANES) {
-            const vi cell = vi_load(cells + first + i);
-            word |= vm_bits(vi_equal32(cell, vi_min16(vi_max16(cell, vi_set32(low)), vi_set32(high)))) << i;
-        }
-        bits[first / 32] = word;
-    }
-}
+#include "warp/kernels.h"
 
 // From [0, 2 * period) to [0, period).
 INLINE vi wrap_once(vi phase, vi period) {
     return vi_select(vi_greater32(period, phase), phase, vi_sub32(phase, period));
 }
 
-static void fold(const Cell *cells, int count, bool y_axis, int32_t first, int taps, const BorderRule *rule,
-                 int32_t stride, int32_t (*offsets)[TILE_ROOM]) {
-    const vi one = vi_set32(1), last = vi_set32((int32_t)rule->length - 1), step = vi_set32(stride);
-    const vi period = vi_set32((int32_t)rule->period), mirror = vi_set32((int32_t)rule->mirror);
-    const bool periodic = rule->period, clamps = rule->clamps;
-    const vf reciprocal = vf_set(periodic ? 1 / (float)rule->period : 0);
-    for (int i = 0; i < count; i += LANES) {
-        const vi cell = vi_load(cells + i);
-        vi index = vi_add32(vi_shift_signed32(y_axis ? cell : vi_shift_left32(cell, 16), 16), vi_set32(first));
-        if (periodic) {
+static void fold(const Folding *given, int32_t (*offsets)[TILE_ROOM]) {
+    const Folding f = *given;
+    const BorderRule rule = *f.rule;
+    assert(rule.length < 1 << 22 && magnitude(f.first_tap) < 1 << 22);
+    const vi one = vi_set32(1), last = vi_set32((int32_t)rule.length - 1), stride = vi_set32(f.stride);
+    const vi period = vi_set32((int32_t)rule.period), mirror = vi_set32((int32_t)rule.mirror);
+    const vf reciprocal = vf_set(rule.period ? 1 / (float)rule.period : 0);
+    for (int i = 0; i < f.count; i += LANES) {
+        const vi cell = vi_load(f.cells + i);
+        vi index = vi_add32(vi_shift_signed32(f.y_axis ? cell : vi_shift_left32(cell, 16), 16), vi_set32(f.first_tap));
+        if (rule.period) {
             // Below 2^22 the quotient is less than a half off, so rounding it leaves a remainder in (-period, period).
             const vi periods = vf_round_to_int(vf_mul(vf_from_int(index), reciprocal));
-            index = wrap_once(vi_sub32(index, vi_mul32(vi_sub32(periods, one), period)), period);
-            for (int k = 0; k < taps; k++, index = wrap_once(vi_add32(index, one), period))
-                vi_store(offsets[k] + i, vi_mul32(vi_min32(index, vi_sub32(mirror, index)), step));
-            continue;
+            index = vi_sub32(index, vi_mul32(vi_sub32(periods, one), period));
         }
-        for (int k = 0; k < taps; k++, index = vi_add32(index, one)) {
-            const vi limited = vi_min32(vi_max32(index, vi_set32(0)), last), offset = vi_mul32(limited, step);
-            vi_store(offsets[k] + i,
-                     clamps ? offset : vi_select(vi_equal32(limited, index), offset, vi_set32(OUTSIDE)));
+        for (int k = 0; k < f.taps; k++) {
+            if (rule.period) {
+                index = wrap_once(index, period);
+                vi_store(offsets[k] + i, vi_mul32(vi_min32(index, vi_sub32(mirror, index)), stride));
+            } else {
+                const vi limited = vi_min32(vi_max32(index, vi_set32(0)), last), offset = vi_mul32(limited, stride);
+                vi_store(offsets[k] + i,
+                         rule.clamps ? offset : vi_select(vi_equal32(limited, index), offset, vi_set32(OUTSIDE)));
+            }
+            index = vi_add32(index, one);
         }
     }
 }
@@ -62,39 +55,42 @@ INLINE const uint8_t *pixel_order(int bytes, int direction) {
 
 static void copy_columns(const PaddedRows *given, ptrdiff_t width, ptrdiff_t first, int direction) {
     const PaddedRows rows = *given;
-    const int bytes = (int)rows.pixel_bytes, step = PADDING_STEP / bytes, lead = direction < 0 ? step - 1 : 0;
-    if (direction > 0 && width * bytes >= LONG_RUN) {
-        for (ptrdiff_t row = 0; row < rows.count; row++)
-            memcpy(rows.dst + row * rows.dst_stride, rows.src + row * rows.src_stride + first * bytes,
-                   (size_t)(width * bytes));
+    const int bytes = (int)rows.pixel_bytes;
+    if (bytes > PADDING_STEP || rows.src_bytes < PADDING_STEP || (direction > 0 && width * bytes >= LONG_RUN)) {
+        warp_kernels[SCALAR_ISA].copy_columns(given, width, first, direction);
         return;
     }
+    const int pixels = PADDING_STEP / bytes, lead = direction < 0 ? pixels - 1 : 0;
     const vi order = vi_repeat_quad(pixel_order(bytes, direction));
-    for (ptrdiff_t column = 0; column < width; column += step) {
+    for (ptrdiff_t column = 0; column < width; column += pixels) {
         // A quad that would reach beyond the row moves in. Only bytes after the last wanted one then go out of range.
-        const ptrdiff_t wanted = (first + column * direction - lead) * bytes,
-                        start = clamp(wanted, 0, rows.src_bytes - PADDING_STEP);
+        const ptrdiff_t wanted = (first + column * direction - lead) * bytes;
+        const ptrdiff_t start = clamp(wanted, 0, rows.src_bytes - PADDING_STEP);
         const vi control = vi_add32(order, vi_set32((int32_t)(wanted - start) * 0x01010101));
         const uint8_t *src = rows.src + start;
         uint8_t *dst = rows.dst + column * bytes;
-        UNROLL_BY_4 for (ptrdiff_t row = 0; row < rows.count; row++, src += rows.src_stride, dst += rows.dst_stride)
-            vi_store_quad(dst, vi_shuffle(vi_repeat_quad(src), control), 0);
+        UNROLL_BY_4 for (ptrdiff_t row = 0; row < rows.count; row++) vi_store_quad(
+            dst + row * rows.dst_stride, vi_shuffle(vi_repeat_quad(src + row * rows.src_stride), control), 0);
     }
 }
 
 static void fill_columns(const PaddedRows *given, ptrdiff_t width, const uint8_t *pixels) {
     const PaddedRows rows = *given;
+    if (rows.pixel_bytes > PADDING_STEP) {
+        warp_kernels[SCALAR_ISA].fill_columns(given, width, pixels);
+        return;
+    }
     const ptrdiff_t step = PADDING_STEP / (int)rows.pixel_bytes * rows.pixel_bytes;
     const vi quad = vi_repeat_quad(pixels);
-    for (ptrdiff_t at = 0; at < width * rows.pixel_bytes; at += step) {
-        uint8_t *dst = rows.dst + at;
-        UNROLL_BY_4 for (ptrdiff_t row = 0; row < rows.count; row++, dst += rows.dst_stride)
-            vi_store_quad(dst, quad, 0);
-    }
+    for (ptrdiff_t at = 0; at < width * rows.pixel_bytes; at += step)
+        UNROLL_BY_4 for (ptrdiff_t row = 0; row < rows.count; row++)
+            vi_store_quad(rows.dst + at + row * rows.dst_stride, quad, 0);
 }
 
 INSTALLER(borders, ISA) {
-    sampling_kernels[isa].mark = mark, sampling_kernels[isa].fold = fold;
-    if (VECTOR_BYTES == PADDING_STEP) // wider sets inherit them
-        sampling_kernels[isa].copy_columns = copy_columns, sampling_kernels[isa].fill_columns = fill_columns;
+    warp_kernels[isa].fold = fold;
+    if (VECTOR_BYTES == PADDING_STEP || isa == SCALAR_ISA + 1) { // wider sets gain nothing, and inherit these
+        warp_kernels[isa].copy_columns = copy_columns;
+        warp_kernels[isa].fill_columns = fill_columns;
+    }
 }

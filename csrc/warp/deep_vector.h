@@ -1,106 +1,113 @@
 // Samplers for pixels of five channels or more, and for float64 from two: one pixel at a time, a channel per lane.
+// The last vector of a pixel moves back to end with it. A pixel shorter than a vector runs on instead.
 #pragma once
 
 #include "warp/blend_vector.h"
+#include "warp/kernels.h"
 
-// The last vector of a pixel moves back to end with it. A pixel shorter than a vector runs on instead.
-#define FOR_EACH_VECTOR(c, channels, lanes) for (int c = 0; c < (channels); c = (int)next_block(c, lanes, channels))
+// Tap (row, column) of the channels from `at` bytes into a pixel.
+INLINE const uint8_t *deep_tap(const Taps *t, ptrdiff_t pixel, int row, int column, ptrdiff_t at) {
+    const Footprint *footprint = &t->footprint;
+    return footprint->base + t->addresses.offsets[pixel] + row * footprint->row_stride +
+           column * footprint->pixel_stride + at;
+}
 
-INLINE void deep_linear_u8(const Taps *t, int i, uint8_t *dst) {
-    const uint8_t *p = t->base + t->offsets[i];
-    const vi fractions = vi_shift_right16(vi_set32((int32_t)t->fractions->fixed[i]), 1);
+INLINE void deep_tent_u8(const Taps *t, ptrdiff_t pixel, uint8_t *dst) {
+    const vi fractions = vi_shift_right16(vi_set32((int32_t)t->fractions.fixed[pixel]), 1);
     const vi fx = vi_splat_half(fractions, 0), fy = vi_splat_half(fractions, 1);
-    FOR_EACH_VECTOR(c, t->channels, 2 * LANES) {
+    for (ptrdiff_t c = 0; c < t->pixel.channels; c = next_block(c, 2 * LANES, t->pixel.channels)) {
         vi rows[2];
-        UNROLL for (int k = 0; k < 2; k++) {
-            const uint8_t *left = p + k * t->row_stride + c;
-            rows[k] = lerp_fixed(vi_shift_left32(vi_load_u8_as16(left), 6),
-                                 vi_shift_left32(vi_load_u8_as16(left + t->pixel_stride), 6), fx);
+        UNROLL for (int row = 0; row < 2; row++) {
+            const vi left = vi_load_u8_as16(deep_tap(t, pixel, row, 0, c)),
+                     right = vi_load_u8_as16(deep_tap(t, pixel, row, 1, c));
+            rows[row] = lerp_lanes(vi_shift_left32(left, 6), vi_shift_left32(right, 6), fx);
         }
-        vi_store16_as_u8(dst + c, finish_linear(rows[0], rows[1], fy));
+        vi_store16_as_u8(dst + c, tent_down(rows[0], rows[1], fy));
     }
 }
 
-INLINE void deep_cubic_u8(const Taps *t, int i, uint8_t *dst, vf a) {
-    const uint32_t fractions = t->fractions->fixed[i];
-    const FixedWeights wx = fixed_keys_weights(vi_set32(fractions & 0xFFFF), a),
-                       wy = fixed_keys_weights(vi_set32((int32_t)(fractions >> 16)), a);
-    FOR_EACH_VECTOR(c, t->channels, LANES) {
-        vi rows[4];
-        UNROLL for (int k = 0; k < 4; k++) {
-            vi v[4];
-            UNROLL for (int j = 0; j < 4; j++) v[j] =
-                vi_load_u8(t->base + t->offsets[i] + k * t->row_stride + j * t->pixel_stride + c);
-            rows[k] = weigh(vi_pair(v[0], v[2]), vi_pair(v[1], v[3]), wx);
+INLINE void deep_keys_u8(const Taps *t, ptrdiff_t pixel, double keys_a, uint8_t *dst) {
+    const uint32_t fractions = t->fractions.fixed[pixel];
+    const KeysWeights wx = lane_weights_u8(vi_set32(fractions & 0xFFFF), keys_a);
+    const KeysWeights wy = lane_weights_u8(vi_set32((int32_t)(fractions >> 16)), keys_a);
+    for (ptrdiff_t c = 0; c < t->pixel.channels; c = next_block(c, LANES, t->pixel.channels)) {
+        vi rows[4], v[4];
+        UNROLL for (int row = 0; row < 4; row++) {
+            UNROLL for (int j = 0; j < 4; j++) v[j] = vi_load_u8(deep_tap(t, pixel, row, j, c));
+            rows[row] = weigh_pairs(vi_pair(v[0], v[2]), vi_pair(v[1], v[3]), wx);
         }
-        vi_store_as_u8(dst + c, saturate_u8(finish_cubic(rows, wy)));
+        vi_store_as_u8(dst + c, keys_down(rows, wy));
     }
 }
 
-INLINE vf deep_floats(const Taps *t, int i, uint8_t *dst, vf a, pyacl_type type, int taps, vf watched) {
-    const uint8_t *p = t->base + t->offsets[i];
-    vf wx[MAX_TAPS], wy[MAX_TAPS];
-    float_weights(vf_set(t->fractions->floats.x[i]), a, taps, wx);
-    float_weights(vf_set(t->fractions->floats.y[i]), a, taps, wy);
-    FOR_EACH_VECTOR(c, t->channels, LANES) {
-        vf rows[MAX_TAPS], v[MAX_TAPS];
-        UNROLL for (int k = 0; k < taps; k++) {
+INLINE void deep_reals(const Taps *t, ptrdiff_t pixel, double keys_a, pyacl_type type, int taps, bool careful,
+                       Watch *watch, uint8_t *dst) {
+    const bool single = is_single(type);
+    const Fractions *fractions = &t->fractions;
+    vr wx[MAX_TAPS], wy[MAX_TAPS];
+    lane_weights(vr_set(single ? fractions->float_x[pixel] : fractions->double_x[pixel], single), keys_a, taps, single,
+                 wx);
+    lane_weights(vr_set(single ? fractions->float_y[pixel] : fractions->double_y[pixel], single), keys_a, taps, single,
+                 wy);
+    for (ptrdiff_t c = 0; c < t->pixel.channels; c = next_block(c, real_lanes(single), t->pixel.channels)) {
+        vr rows[MAX_TAPS], v[MAX_TAPS];
+        UNROLL for (int row = 0; row < taps; row++) {
             UNROLL for (int j = 0; j < taps; j++) v[j] =
-                vf_load_as(p + k * t->row_stride + j * t->pixel_stride + c * type_bytes(type), type);
-            rows[k] = blend(v, wx, taps);
+                vr_load_as(deep_tap(t, pixel, row, j, c * type_bytes(type)), type);
+            rows[row] = blend_taps(v, wx, taps, single, careful, watch);
         }
-        const vf value = blend(rows, wy, taps);
-        watched = is_float(type) ? vf_watch(watched, value) : watched;
-        vf_store_as(dst + c * type_bytes(type), value, type);
+        const vr value = blend_lanes(rows, wy, taps, single, careful);
+        watch_result(watch, value, single);
+        vr_store_as(dst + c * type_bytes(type), value, type);
     }
-    return watched;
 }
 
-INLINE vd blend_doubles(const vd *v, const double *w, int taps) {
-    const int own = (taps - 1) / 2;
-    vd change = vd_mul(vd_set(w[taps == 2]), vd_sub(v[taps == 2], v[own]));
-    UNROLL for (int k = 2; k < taps; k++) change = vd_add(change, vd_mul(vd_set(w[k]), vd_sub(v[k], v[own])));
-    return vd_add(v[own], change);
+INLINE Watch deep_step(const Taps *t, Step step, pyacl_type type, int taps, bool careful) {
+    const double keys_a = t->filter->keys_a;
+    Watch watch = new_watch();
+    prefetch_for_step(t, step, 1, bytes_of(t->pixel), false);
+    for (ptrdiff_t k = 0; k < min_of(PIXEL_STEP, t->results.width - step.column); k++) {
+        uint8_t *dst = step.dst + k * t->results.pixel_stride;
+        if (type != PYACL_U8)
+            deep_reals(t, step.pixel + k, keys_a, type, taps, careful, &watch, dst);
+        else if (taps == 2)
+            deep_tent_u8(t, step.pixel + k, dst);
+        else
+            deep_keys_u8(t, step.pixel + k, keys_a, dst);
+    }
+    return watch;
 }
 
-INLINE vf deep_doubles(const Taps *t, int i, uint8_t *dst, int taps, vf watched) {
-    const uint8_t *p = t->base + t->offsets[i];
-    double wx[MAX_TAPS] = {0, t->fractions->doubles.x[i]}, wy[MAX_TAPS] = {0, t->fractions->doubles.y[i]};
-    if (taps == 4) {
-        scalar_keys_weights(wx[1], keys_parameter(t->interpolation), false, wx);
-        scalar_keys_weights(wy[1], keys_parameter(t->interpolation), false, wy);
+// Quickly and then carefully, as reals_with.
+INLINE void deep_with(const Taps *given, pyacl_type type, int taps) {
+    const Taps t = *given;
+    Step step = first_step(&t.results);
+    for (; step.row < t.results.height; step = next_step(step, &t.results, t.results.pixel_stride, 1)) {
+        const Watch watch = deep_step(&t, step, type, taps, false);
+        if (is_float(type) && saw_non_finite(&watch))
+            break;
     }
-    FOR_EACH_VECTOR(c, t->channels, LANES / 2) {
-        vd rows[MAX_TAPS], v[MAX_TAPS];
-        UNROLL for (int k = 0; k < taps; k++) {
-            UNROLL for (int j = 0; j < taps; j++) v[j] = vd_load(p + k * t->row_stride + j * t->pixel_stride + 8 * c);
-            rows[k] = blend_doubles(v, wx, taps);
-        }
-        const vd value = blend_doubles(rows, wy, taps);
-        watched = vd_watch(watched, value);
-        vd_store(dst + 8 * c, value);
+    for (; is_float(type) && step.row < t.results.height;
+         step = next_step(step, &t.results, t.results.pixel_stride, 1)) {
+        const Watch watch = deep_step(&t, step, type, taps, true);
+        if (taps > 2 && saw_huge_tap(&watch, is_single(type)))
+            sample_in_plain_c(given, step.row, step.column, (int)min_of(PIXEL_STEP, t.results.width - step.column));
     }
-    return watched;
 }
 
-INLINE void deep_with(const Taps *all, pyacl_type type, int taps) {
-    const Taps t = *all;
-    const vf a = vf_set((float)keys_parameter(t.interpolation));
-    for (int row = 0; row < t.height; row++) {
-        prefetch_for_row(&t, row);
-        vf watched = vf_set(0);
-        for (int column = 0, i = row * t.width; column < t.width; column++, i++) {
-            uint8_t *dst = t.dst + row * t.dst_stride + column * t.dst_step;
-            if (type == PYACL_F64)
-                watched = deep_doubles(&t, i, dst, taps, watched);
-            else if (type != PYACL_U8)
-                watched = deep_floats(&t, i, dst, a, type, taps, watched);
-            else if (taps == 2)
-                deep_linear_u8(&t, i, dst);
-            else
-                deep_cubic_u8(&t, i, dst, a);
-        }
-        if (is_float(type) && vf_nan_bits(watched))
-            repair_row(all, row);
+INLINE void deep_as(const Taps *taps, pyacl_type type) {
+    if (taps->filter->kind == KEYS_FILTER)
+        deep_with(taps, type, 4);
+    else
+        deep_with(taps, type, 2);
+}
+
+static void deep(const Taps *taps) {
+    assert(!taps->addresses.places);
+#define DEEP(type) deep_as(taps, type)
+    if (taps->pixel.type == PYACL_F64) {
+        deep_as(taps, PYACL_F64);
+    } else {
+        SWITCH_SINGLE_TYPES(taps->pixel.type, DEEP, warp_kernels[SCALAR_ISA].deep(taps))
     }
 }

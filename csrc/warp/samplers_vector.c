@@ -1,56 +1,43 @@
 // Picks a sampler, and gives each its constants.
+#include "warp/bytes_vector.h"
 #include "warp/deep_vector.h"
-#include "warp/packed_vector.h"
-#include "warp/sampling.h"
+#include "warp/nearest_vector.h"
+#include "warp/reals_vector.h"
 
-static void nearest(const Taps *taps) {
-    const int bytes = taps->channels * taps->item_bytes;
-    switch (taps->dst_step == bytes ? bytes : 0) {
-    case 1: nearest_sized(taps, 1); break;
-    case 2: nearest_sized(taps, 2); break;
-    case 3: nearest_sized(taps, 3); break;
-    case 4: nearest_sized(taps, 4); break;
-    default: sample_scalar(taps); // a longer pixel is a register or more, so one plain move is the best there is
-    }
-}
-
-static void acl(const Taps *taps) {
-    const Taps t = *taps;
-    if (t.interpolation == PYACL_ACL_REMAP)
-        FOR_EACH_STEP(t, LANES, 1, acl_step, true);
+INLINE void packed_as(const Taps *taps, pyacl_type type, int channels) {
+    if (type == PYACL_U8)
+        sample_bytes(taps, channels);
     else
-        FOR_EACH_STEP(t, LANES, 1, acl_step, false);
+        sample_reals(taps, type, channels);
 }
 
 // One function per type and channel count keeps register allocation, and compile time, local.
 #define PACKED(type, channels)                                                                                         \
-    static void packed_##type##_##channels(const Taps *taps) { packed_typed(taps, PYACL_##type, channels); }
+    static void packed_##type##_##channels(const Taps *taps) { packed_as(taps, PYACL_##type, channels); }
 #define PACKED_ROW(type) PACKED(type, 1) PACKED(type, 2) PACKED(type, 3) PACKED(type, 4)
 #define PACKED_NAMES(type)                                                                                             \
     [PYACL_##type] = {packed_##type##_1, packed_##type##_2, packed_##type##_3, packed_##type##_4},
 #define FOR_EACH_TYPE(action) action(U8) action(I8) action(U16) action(I16) action(F16) action(F32)
 
 FOR_EACH_TYPE(PACKED_ROW)
+PACKED(F64, 1)
 
 static void packed(const Taps *taps) {
     static Sampler *const samplers[SINGLE_TYPES][MAX_PACKED_CHANNELS] = {FOR_EACH_TYPE(PACKED_NAMES)};
-    if (taps->interpolation >= PYACL_ACL_REMAP)
-        acl(taps);
-    else if (is_single(taps->type))
-        samplers[taps->type][taps->channels - 1](taps);
+    const PixelType pixel = taps->pixel;
+    assert(pixel.channels <= (pixel.type == PYACL_F64 ? 1 : MAX_PACKED_CHANNELS));
+    assert(taps->footprint.pixel_stride == bytes_of(pixel) && taps->results.pixel_stride == bytes_of(pixel));
+    assert(taps->results.height == 1 || taps->results.width % PIXEL_STEP == 0);
+    if (is_single(pixel.type))
+        samplers[pixel.type][pixel.channels - 1](taps);
+    else if (pixel.type == PYACL_F64)
+        packed_F64_1(taps);
     else
-        sample_scalar(taps);
-}
-
-static void deep(const Taps *taps) {
-#define DEEP(type) taps->interpolation == PYACL_LINEAR ? deep_with(taps, type, 2) : deep_with(taps, type, 4)
-    if (taps->type == PYACL_F64)
-        DEEP(PYACL_F64);
-    else
-        SWITCH_SINGLE_TYPES(taps->type, DEEP, sample_scalar(taps))
+        warp_kernels[SCALAR_ISA].packed(taps);
 }
 
 INSTALLER(samplers, ISA) {
-    sampling_kernels[isa].find_windows = FIND_WINDOWS;
-    sampling_kernels[isa].nearest = nearest, sampling_kernels[isa].packed = packed, sampling_kernels[isa].deep = deep;
+    warp_kernels[isa].nearest = nearest;
+    warp_kernels[isa].packed = packed;
+    warp_kernels[isa].deep = deep;
 }

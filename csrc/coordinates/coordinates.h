@@ -1,0 +1,96 @@
+// Coordinates say where in the source each output pixel reads. The warp engine sees only this interface, behind which
+// are maps, matrices, plans and ACL's conventions.
+#pragma once
+
+#include "base/prefetch.h"
+#include "coordinates/kernels.h"
+#include "coordinates/tiling.h"
+#include "image/border.h"
+
+typedef struct CoordinateKind CoordinateKind;
+
+typedef struct {
+    const CoordinateKind *kind;
+    const pyacl_transform *transform;
+    const CoordinateKernels *kernels;
+    Precision precision;
+    BorderRule rule_x, rule_y;
+    bool far_is_outside; // a cell that has saturated at 16 bits is as good as the true one
+} Coordinates;
+
+// The terms that neighbouring tiles of an affine warp share.
+typedef struct {
+    const double *matrix; // that they were made for, or NULL
+    int64_t first_row;
+    int row_count;
+    FixedPoint rows[TILE_PIXELS];
+    ColumnTerms columns;
+} AffineCache;
+
+// One thread's memory. Positions point into it, and hold until the next tile is located.
+typedef struct {
+    PositionStore store;
+    LINE_ALIGNED float float_x[TILE_ROOM], float_y[TILE_ROOM];
+    LINE_ALIGNED double x[TILE_ROOM], y[TILE_ROOM];
+    Ray rays[TILE_PIXELS];
+    AffineCache affine;
+} CoordinateScratch;
+
+INLINE void begin_locating(CoordinateScratch *scratch) { scratch->affine.matrix = NULL; }
+
+enum { MOST_MAP_PREFETCHERS = 2 };
+
+struct CoordinateKind {
+    int tile_width;
+    Positions *(*locate)(const Coordinates *coordinates, Region tile, CoordinateScratch *scratch);
+    // Finds a box that holds all of a tile's cells without locating it. Returns false if it cannot.
+    bool (*enclose)(const Coordinates *coordinates, const Region *tile, Box *box);
+    // Describes the memory that locating a tile will read, and returns how many prefetchers that took.
+    int (*foresee)(const Coordinates *coordinates, Region tile, Prefetcher prefetchers[MOST_MAP_PREFETCHERS]);
+};
+
+extern const CoordinateKind map_coordinates, matrix_coordinates, planned_coordinates;
+extern const CoordinateKind acl_map_coordinates, acl_matrix_coordinates;
+
+INLINE const CoordinateKind *kind_of(const pyacl_transform *transform) {
+    switch (transform->kind) {
+    case PYACL_MATRICES: return &matrix_coordinates;
+    case PYACL_PLANNED: return &planned_coordinates;
+    case PYACL_ACL_MAPS: return &acl_map_coordinates;
+    case PYACL_ACL_MATRIX: return &acl_matrix_coordinates;
+    default: return &map_coordinates;
+    }
+}
+
+// For kinds that cannot enclose a tile, or that read no memory.
+INLINE bool cannot_enclose(const Coordinates *coordinates, const Region *tile, Box *box) {
+    (void)coordinates;
+    (void)tile;
+    (void)box;
+    return false;
+}
+
+INLINE int nothing_to_foresee(const Coordinates *coordinates, Region tile,
+                              Prefetcher prefetchers[MOST_MAP_PREFETCHERS]) {
+    (void)coordinates;
+    (void)tile;
+    (void)prefetchers;
+    return 0;
+}
+
+// A plan's tile of any shape is stored as if it had this one, which divides into blocks.
+INLINE Region in_blocks(ptrdiff_t width, ptrdiff_t height) {
+    if (divides_into_blocks(width, height))
+        return (Region){.width = width, .height = height};
+    return (Region){.width = PIXEL_STEP, .height = round_up(ceil_div(width * height, PIXEL_STEP), 2)};
+}
+
+// Gives positions that have only ready-made groups their cells too.
+INLINE void require_cells(const Coordinates *coordinates, Positions *positions, CoordinateScratch *scratch) {
+    if (!positions->groups.places)
+        return;
+    const Region shape = in_blocks(positions->width, positions->height);
+    coordinates->kernels->groups_to_cells(&positions->groups, (int)shape.width, (int)shape.height,
+                                          scratch->store.cells);
+    positions->cells = scratch->store.cells;
+}

@@ -1,0 +1,130 @@
+#include "coordinates/matrices.h"
+#include "base/routes.h"
+
+// A ray is anchored in float64 and followed in float32. Within 170 pixels of the anchor, and away from the horizon, its
+// few roundings stay below 2^-13 pixel. These limits see to that, and keep its cells within 16 bits.
+#define STEEPEST_SLOPE 2.0
+#define LARGEST_TILT (0.25 / ANCHOR_SPACING)
+#define FARTHEST_ANCHOR 32000.0
+
+// Returns false for a row that goes beyond those limits.
+INLINE bool make_ray(const double *m, double u, double v, Ray *ray) {
+    const double scale = 1 / (m[6] * u + (m[7] * v + m[8])), tilt = m[6] * scale;
+    const double x = (m[0] * u + (m[1] * v + m[2])) * scale, slope_x = m[0] * scale - tilt * x;
+    const double y = (m[3] * u + (m[4] * v + m[5])) * scale, slope_y = m[3] * scale - tilt * y;
+    const bool is_gentle =
+        fabs(tilt) < LARGEST_TILT && fabs(slope_x) < STEEPEST_SLOPE && fabs(slope_y) < STEEPEST_SLOPE;
+    if (!(is_gentle && fabs(x) + fabs(y) < FARTHEST_ANCHOR))
+        return false;
+    *ray = (Ray){.x = (int32_t)lrint(x * 65536),
+                 .y = (int32_t)lrint(y * 65536),
+                 .slope_x = (float)(slope_x * 65536),
+                 .slope_y = (float)(slope_y * 65536),
+                 .tilt = (float)tilt};
+    return true;
+}
+
+// A perspective warp of uint8. Each row decides for itself whether it is a ray, so that the tile's shape has no say.
+static Positions *locate_by_rays(const Coordinates *coordinates, const double *m, Region tile,
+                                 CoordinateScratch *scratch) {
+    const int first_column = (int)(tile.x % ANCHOR_SPACING), width = (int)tile.width, height = (int)tile.height;
+    bool is_ray[TILE_PIXELS], all_are_rays = true;
+    for (int row = 0; row < height; row++) {
+        is_ray[row] = make_ray(m, (double)(tile.x - first_column), (double)(tile.y + row), &scratch->rays[row]);
+        all_are_rays &= is_ray[row];
+    }
+    if (all_are_rays && take_route("coordinates.rays", true)) {
+        const Bounds bounds =
+            coordinates->kernels->follow_rays(scratch->rays, first_column, width, height, &scratch->store);
+        return positions_in(&scratch->store, tile, bounds);
+    }
+    project_tile(coordinates, m, tile, scratch);
+    for (int row = 0; row < height; row++) {
+        for (int column = 0; column < width && is_ray[row]; column++) {
+            const FixedPoint point = point_on_ray(&scratch->rays[row], first_column + column);
+            scratch->x[row * width + column] = (double)point.x / 65536;
+            scratch->y[row * width + column] = (double)point.y / 65536;
+        }
+    }
+    return positions_from_doubles(coordinates, tile, scratch);
+}
+
+INLINE Positions *locate_in_whole_source(const Coordinates *coordinates, const double *m, Region tile,
+                                         CoordinateScratch *scratch) {
+    if (is_affine(m) && coordinates->precision != DOUBLE_FRACTION)
+        return locate_affine(coordinates, m, tile, scratch);
+    if (coordinates->precision == FIXED_FRACTION)
+        return locate_by_rays(coordinates, m, tile, scratch);
+    project_tile(coordinates, m, tile, scratch);
+    return positions_from_doubles(coordinates, tile, scratch);
+}
+
+INLINE Region in_whole_output(const pyacl_transform *transform, Region tile) {
+    tile.x += transform->output_x;
+    tile.y += transform->output_y;
+    return tile;
+}
+
+static Positions *locate(const Coordinates *coordinates, Region tile, CoordinateScratch *scratch) {
+    const pyacl_transform *transform = coordinates->transform;
+    Positions *positions = locate_in_whole_source(coordinates, matrix_of(transform, tile.image),
+                                                  in_whole_output(transform, tile), scratch);
+    positions->origin_x -= transform->source_x;
+    positions->origin_y -= transform->source_y;
+    return positions;
+}
+
+// ---- Enclosing a tile
+
+// The values of one row of a matrix over a tile.
+typedef struct {
+    double low, high;
+    double size; // of the terms, to which rounding errors are proportional
+} Range;
+
+INLINE double lesser(double a, double b) { return a < b ? a : b; }
+INLINE double greater(double a, double b) { return a > b ? a : b; }
+
+INLINE Range range_over(const double *row, Region tile) {
+    const double left = row[0] * (double)tile.x, right = row[0] * (double)(tile.x + tile.width - 1);
+    const double top = row[1] * (double)tile.y, bottom = row[1] * (double)(tile.y + tile.height - 1);
+    return (Range){.low = lesser(left, right) + lesser(top, bottom) + row[2],
+                   .high = greater(left, right) + greater(top, bottom) + row[2],
+                   .size = fabs(right) + fabs(bottom) + fabs(row[2])};
+}
+
+// Within these limits, rounding moves a coordinate by far less than the half pixel that the box has to spare.
+#define LARGEST_TERMS 0x1p28
+#define LARGEST_CANCELLATION 0x1p16
+
+// A denominator of one sign keeps the tile convex, so its corners enclose it.
+static bool enclose(const Coordinates *coordinates, const Region *given, Box *box) {
+    const pyacl_transform *transform = coordinates->transform;
+    const double *m = matrix_of(transform, given->image);
+    const Region tile = in_whole_output(transform, *given);
+    Range x = range_over(m, tile), y = range_over(m + 3, tile);
+    const Range depth = range_over(m + 6, tile);
+    const double least_depth = greater(depth.low, -depth.high);
+    if (!(depth.size < least_depth * LARGEST_CANCELLATION && x.size + y.size < least_depth * LARGEST_TERMS &&
+          isnormal(least_depth * least_depth)))
+        return false;
+    if (!is_affine(m)) {
+        x = y = (Range){.low = INFINITY, .high = -INFINITY};
+        for (int corner = 0; corner < 4; corner++) {
+            const double u = (double)(tile.x + corner % 2 * (tile.width - 1));
+            const double v = (double)(tile.y + corner / 2 * (tile.height - 1));
+            const double scale = 1 / (m[6] * u + m[7] * v + m[8]);
+            const double across = (m[0] * u + m[1] * v + m[2]) * scale, down = (m[3] * u + m[4] * v + m[5]) * scale;
+            x = (Range){.low = lesser(x.low, across), .high = greater(x.high, across)};
+            y = (Range){.low = lesser(y.low, down), .high = greater(y.high, down)};
+        }
+    }
+    *box = (Box){.x0 = llrint(x.low) - 1 - transform->source_x,
+                 .y0 = llrint(y.low) - 1 - transform->source_y,
+                 .x1 = llrint(x.high) + 1 - transform->source_x,
+                 .y1 = llrint(y.high) + 1 - transform->source_y};
+    return true;
+}
+
+const CoordinateKind matrix_coordinates = {
+    .tile_width = ANCHOR_SPACING, .locate = locate, .enclose = enclose, .foresee = nothing_to_foresee};

@@ -1,0 +1,111 @@
+// Plans a call for the tile driver.
+#include "warp/job.h"
+#include "base/caches.h"
+
+#define ENDLESS ((int64_t)1 << 62) // beyond every cell
+
+enum { SAFE_SIDE = 16000 }; // every cell that reaches a source of this size lies well within 16 bits
+
+static bool is_acl(const pyacl_transform *transform) {
+    return transform->kind == PYACL_ACL_MAPS || transform->kind == PYACL_ACL_MATRIX;
+}
+
+static Precision precision_for(pyacl_type type, const Filter *filter, bool acl) {
+    if (filter->kind == NEAREST_FILTER)
+        return NO_FRACTION;
+    if (type == PYACL_U8 && !acl)
+        return FIXED_FRACTION;
+    return is_single(type) ? FLOAT_FRACTION : DOUBLE_FRACTION;
+}
+
+static void choose_sampler(const pyacl_transform *transform, WarpJob *job) {
+    const pyacl_images pass = channels_of(job->source.images, 0, job->passes.channels);
+    const bool nearest = job->filter->kind == NEAREST_FILTER;
+    job->deep = pass.channels > (pass.type == PYACL_F64 && !nearest ? 1 : MAX_PACKED_CHANNELS);
+    if (nearest)
+        job->sampler = job->kernels->nearest;
+    else if (is_acl(transform))
+        job->sampler = transform->kind == PYACL_ACL_MAPS ? job->kernels->acl_remap : job->kernels->acl_affine;
+    else
+        job->sampler = job->deep ? job->kernels->deep : job->kernels->packed;
+    const bool strides_suit = job->deep ? pass.channel_stride == pass.item_bytes : has_packed_pixels(&pass);
+    job->in_place = job->source.lends && pass.pixel_stride > 0 && strides_suit;
+}
+
+static int lane_bytes_for(const WarpJob *job) {
+    const Precision precision = job->coordinates.precision;
+    const ptrdiff_t row_of_taps = job->filter->taps * pass_pixel_bytes(job);
+    const ptrdiff_t longest =
+        min_of(precision == NO_FRACTION ? 4 : 8, job->coordinates.kernels->window_bytes / BLOCK_WIDTH);
+    if (job->deep || job->filter->taps > 2 || precision == DOUBLE_FRACTION || row_of_taps > longest)
+        return 0;
+    return row_of_taps <= 2 && precision != FLOAT_FRACTION ? 2 : (int)round_up(row_of_taps, 4);
+}
+
+// The cells within `margin` of those whose taps reach the source, along the axes that are `bounded`.
+static Box around_source(const WarpJob *job, int margin, bool bounded_x, bool bounded_y) {
+    const int64_t before = taps_after(job->filter->taps) + margin, after = taps_before(job->filter->taps) + margin;
+    return (Box){.x0 = bounded_x ? -before : -ENDLESS,
+                 .y0 = bounded_y ? -before : -ENDLESS,
+                 .x1 = bounded_x ? job->source.images.width - 1 + after : ENDLESS,
+                 .y1 = bounded_y ? job->source.images.height - 1 + after : ENDLESS};
+}
+
+static void find_boxes(WarpJob *job, bool blends_fill) {
+    const pyacl_images *source = &job->source.images;
+    const BorderRule *x = &job->coordinates.rule_x, *y = &job->coordinates.rule_y;
+    job->inside = around_source(job, 1 - job->filter->taps, true, true);
+    job->reaching = around_source(job, 0, leaves_outside(x) && !blends_fill, leaves_outside(y) && !blends_fill);
+    job->distinct = around_source(job, 1, !x->period, !y->period);
+    job->last_safe_x = job->last_safe_y = ENDLESS;
+    if (job->in_place) {
+        // An over-read may run on into the next row only where that follows without a gap.
+        const ptrdiff_t columns = ceil_div(job->deep ? LONGEST_VECTOR : PACKED_OVERREAD, source->pixel_stride);
+        job->last_safe_x = job->inside.x1 - columns;
+        job->last_safe_y = has_adjoining_rows(source) ? job->inside.y1 - ceil_div(columns, source->width) : -1;
+    }
+}
+
+static void estimate_work(WarpJob *job) {
+    const pyacl_images *source = &job->source.images, *target = &job->output.images;
+    const double pixels = (double)target->count * (double)(target->height * target->width);
+    const double pixel_bytes = (double)(source->channels * source->item_bytes);
+    const double source_bytes = (double)source->height * (double)source->width * pixel_bytes;
+    const double output_bytes = pixels * (double)(target->channels * target->item_bytes);
+    // A call that fits in a core's own cache probably finds its arrays there.
+    job->prefetches = take_route("warp.prefetch", 2 * (source_bytes + output_bytes) > (double)cache_sizes().level2);
+    job->nanoseconds = pixels * (0.3 + 0.05 * job->filter->taps * pixel_bytes);
+}
+
+void plan_warp(const pyacl_sampling *call, WarpJob *job) {
+    const pyacl_transform *transform = &call->transform;
+    job->isa = active_isa();
+    job->kernels = &warp_kernels[job->isa];
+    job->source = open_source(job->isa, &call->source);
+    job->output = call->output;
+    job->output.images = tidy_strides(call->output.images);
+    job->fill = call->fill;
+    job->transparent = call->border_x == PYACL_TRANSPARENT;
+    job->filter = filter_for(call->interpolation);
+
+    const pyacl_images *source = &job->source.images, *target = &job->output.images;
+    const bool acl_blend = is_acl(transform) && job->filter->kind != NEAREST_FILTER;
+    const bool blends_fill = acl_blend && call->fill[0] != 0; // ACL's weights do not sum to one
+    const BorderRule rule_x = border_rule(call->border_x, source->width),
+                     rule_y = border_rule(call->border_y, source->height);
+    const int64_t farthest = max_of(transform->source_x + source->width, transform->source_y + source->height);
+    job->coordinates = (Coordinates){.kind = kind_of(transform),
+                                     .transform = transform,
+                                     .kernels = &coordinate_kernels[job->isa],
+                                     .precision = precision_for(source->type, job->filter, acl_blend),
+                                     .rule_x = rule_x,
+                                     .rule_y = rule_y,
+                                     .far_is_outside = leaves_outside(&rule_x) && leaves_outside(&rule_y) &&
+                                                       !blends_fill && farthest < SAFE_SIDE};
+    job->tiling = tile_output(target->width, target->height, job->coordinates.kind->tile_width, transform->output_x);
+    job->passes = plan_passes(&job->source, &job->output, acl_blend ? 1 : MAX_PIXEL_BYTES / source->item_bytes);
+    choose_sampler(transform, job);
+    job->lane_bytes = lane_bytes_for(job);
+    find_boxes(job, blends_fill);
+    estimate_work(job);
+}
