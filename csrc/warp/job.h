@@ -65,7 +65,7 @@ INLINE Region under_cells(const WarpJob *job, ptrdiff_t image, Box cells) {
 void plan_warp(const pyacl_sampling *call, WarpJob *job);
 
 // Runs tiles [begin, end) of a job. It is a RangeWork.
-void run_tiles(const void *job, ptrdiff_t begin, ptrdiff_t end, void *scratch);
+void run_warp(const void *job, ptrdiff_t begin, ptrdiff_t end, void *scratch);
 
 // ---- The stages
 

@@ -168,7 +168,7 @@ static bool is_known_to_be_fill(const WarpJob *job, const Region *tile) {
     return is_enclosed && is_all_fill(job, box) && take_route("warp.unlocated_fill", true);
 }
 
-void run_tiles(const void *planned, ptrdiff_t begin, ptrdiff_t end, void *memory) {
+void run_warp(const void *planned, ptrdiff_t begin, ptrdiff_t end, void *memory) {
     const WarpJob *job = planned;
     Scratch *scratch = memory;
     scratch->pass_index = -1;

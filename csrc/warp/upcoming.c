@@ -32,7 +32,7 @@ static ptrdiff_t shift_to_next_tile(const WarpJob *job, const LocatedTile *tile)
     const int last_column = tile->positions->width - 1;
     const ptrdiff_t last = tile->addresses.places ? corner_index(place_index(0, last_column, 0)) : last_column;
     const ptrdiff_t across = (ptrdiff_t)offsets[last] - offsets[0];
-    return across + across / 16 + (job->filter->taps - 1) * tile->plan.row_stride;
+    return across + (job->filter->taps - 1) * tile->plan.row_stride;
 }
 
 Upcoming foresee(const WarpJob *job, const LocatedTile *tile, ptrdiff_t pass_index, const Region *next, bool direct,
