@@ -178,19 +178,35 @@ def test_taps_whose_difference_overflows(dtype):
     check_remap(image, *scattered_maps((1, 70), (2, 40), margin=0))
 
 
+@pytest.mark.parametrize("interpolation", ["cubic", "catmull_rom"])
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+@pytest.mark.parametrize("channels", [1, 3, 17])
+@pytest.mark.parametrize("least", [-1, 0.9])
+def test_cubic_taps_near_the_largest_float(interpolation, dtype, channels, least):
+    """Only a result that is itself too large overflows, and no sum on the way to it."""
+    largest = float(np.finfo(dtype).max)
+    shares = uniform((12, 40, channels), least, 1) * np.where(noise((12, 40, channels), seed=1) & 3, 1, -1)
+    image, (x, y) = (shares * largest).astype(dtype), scattered_maps((6, 100), (12, 40))
+    result = everywhere(pyacl.remap, image, x, y, interpolation=interpolation, border="reflect", layout="HWC")
+    exact, largest_tap = sample(image / 4, x, y, interpolation, "reflect")
+    fits, overflows = np.abs(exact) < largest / 4 * 0.9999, np.abs(exact) > largest / 4 * 1.0001
+    assert_accurate(result[fits] / 4, exact[fits], largest_tap[fits])
+    assert (result[overflows] == np.copysign(np.inf, exact[overflows])).all()
+    assert fits.sum() > fits.size / 3
+
+
 @each_interpolation
 @each_border
 @pytest.mark.parametrize("map_dtype", ["f4", "f8"])
 def test_far_coordinates(interpolation, border, map_dtype):
     sizes = [2.0**15, 2.0**16, 2.0**23, 2.0**24, 2.0**31, 2.0**32, 2.0**53, 2.0**63, 1e30, np.finfo(map_dtype).max]
     far = np.outer([1, -1], sizes).astype(map_dtype).reshape(1, -1).repeat(2, 1)
-    image, near = noise((5, 7, 1)) // 2 + 100, np.full_like(far, 2)
+    image, near = noise((5, 7, 1)), np.full_like(far, 2)
     for x, y in [(far, near), (near, far), (far, far[:, ::-1])]:
         result = between_guards(pyacl.remap, image, x, y, interpolation=interpolation, border=border, places=["end"])
-        if border in ("constant", "edge"):
-            assert_sampled(result, image, x, y, interpolation, border=border)
-        else:
-            assert result.min() >= 100  # some pixel, and not the fill
+        if border not in ("constant", "edge"):  # whole periods of both sides, which fmod takes off exactly
+            x, y = np.fmod(x, 840), np.fmod(y, 840)
+        assert_sampled(result, image, x, y, interpolation, border=border)
 
 
 @pytest.mark.parametrize("dtype", ["u1", "f4", "f8"])
@@ -264,6 +280,40 @@ def test_warps(warp, interpolation, dtype, channels):
     function = pyacl.warp_perspective if matrix[2, 0] else pyacl.warp_affine
     options = {"interpolation": interpolation, "border": BORDERS[(len(warp) + channels) % 5], "fill": 50}
     assert_warped(everywhere(function, image, matrix, shape=shape, inverse=True, **options), image, matrix, **options)
+
+
+CROPPED_WARPS = {
+    **{name: turn((45, 110), (100, 200), **options) for name, options in WARPS.items()},
+    "zoom": [[0.37, 0, 0.11], [0, 0.41, -0.3], [0, 0, 1]],
+    "shift": [[1, 0, -20.3], [0, 1, -7.6], [0, 0, 1]],
+    "quarter turn": [[0, 1, 3], [-1, 0, 60], [0, 0, 1]],
+    "steep in part": turn((45, 110), (100, 200), scale=1.6, tilt=(-1e-3, -3e-3)),
+    "huge terms in part": [[0.7, 2**30 / 50 + 0.1, 0], [0.2, 0.3, 0], [0, 0, 1]],
+}
+
+
+@pytest.mark.parametrize("warp", CROPPED_WARPS)
+@pytest.mark.parametrize("dtype", BLENDED_DTYPES)
+def test_a_pixel_does_not_depend_on_the_size_of_the_output(warp, dtype):
+    rng = random.Random(warp + dtype)
+    for interpolation, channels in zip(INTERPOLATIONS, rng.sample((1, 1, 3, 4, 5), 4)):
+        image = noise((45, 110, channels), dtype)
+        options = {"interpolation": interpolation, "border": rng.choice(BORDERS), "inverse": True, "layout": "HWC"}
+        whole = pyacl.warp_perspective(image, CROPPED_WARPS[warp], shape=(100, 200), **options)
+        some = [(rng.randint(1, 100), rng.randint(1, 200)) for _ in range(3)]
+        for height, width in [(100, 96), (100, 97), (100, 1), (1, 200), (17, 64), *some]:
+            part = pyacl.warp_perspective(image, CROPPED_WARPS[warp], shape=(height, width), **options)
+            assert_same(part, whole[:height, :width], f"with {options}")
+
+
+@pytest.mark.parametrize("dtype", BLENDED_DTYPES)
+@pytest.mark.parametrize("map_dtype", ["f4", "f8"])
+def test_a_pixel_does_not_depend_on_the_maps_around_it(dtype, map_dtype):
+    image, (x, y) = noise((23, 75, 3), dtype), mixed_maps((23, 75), map_dtype, width=160)
+    for interpolation, border in zip(INTERPOLATIONS, BORDERS):
+        whole = pyacl.remap(image, x, y, interpolation=interpolation, border=border)
+        for part in (np.s_[:4, :96], np.s_[:4, :97], np.s_[3:, 31:159], np.s_[:, 70:71], np.s_[-1:]):
+            assert_same(pyacl.remap(image, x[part], y[part], interpolation=interpolation, border=border), whole[part])
 
 
 @pytest.mark.parametrize("dtype", ["u2", "f4", "f8"])
