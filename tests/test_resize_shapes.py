@@ -2,10 +2,12 @@
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis.strategies import integers
 from support.arrays import BLENDED_DTYPES, noise
 from support.checks import assert_same, everywhere
-from support.reference import assert_accurate, assert_resized
-from support.resizing import along, assert_either_order, coordinate_slack, each_filter, each_mode
+from support.reference import assert_accurate, assert_resized, resized
+from support.resizing import MODES, along, assert_either_order, coordinate_slack, each_filter, each_mode
 from support.routes import routes_of
 
 import pyacl
@@ -90,3 +92,38 @@ def test_thousands_of_channels(mode, dtype):
     for shape in [(2, 3), (11, 20)]:
         planes = pyacl.resize(image.transpose(2, 0, 1).copy(), shape, layout="CHW", **mode)
         everywhere(pyacl.resize, image, shape, layout="HWC", expected=planes.transpose(1, 2, 0).copy(), **mode)
+
+
+def side(rng):
+    return int(np.exp(rng.uniform(0, np.log(1500))))
+
+
+@pytest.mark.parametrize("dtype", BLENDED_DTYPES)
+@settings(max_examples=25, deadline=None, derandomize=True, database=None)
+@given(seed=integers(0, 2**32 - 1))
+def test_any_shapes_in_any_order_in_memory(dtype, seed):
+    rng = np.random.default_rng(seed)
+    channels = int(rng.choice([1, 2, 3, 3, 4, 5, 40]))
+    size, shape = (side(rng), side(rng)), (side(rng), side(rng))
+    while max(np.prod(size), np.prod(shape), size[0] * shape[1] // 4) * channels > 100_000:
+        size, shape = (side(rng), side(rng)), (side(rng), side(rng))
+    mode = [*MODES.values()][rng.integers(len(MODES))]
+    image = noise((*size, channels), dtype)
+    expected = everywhere(pyacl.resize, image, shape, layout="HWC", threads=True, **mode)
+    slack = coordinate_slack(image)
+    if dtype == "f8":
+        assert_accurate(expected, resized(image, shape, **mode), np.abs(image).max(), slack)
+    else:
+        assert_resized(expected, image, **mode)
+
+    order, flips = rng.permutation(3), tuple(np.flatnonzero(rng.random(3) < 0.4))
+    view = np.flip(np.flip(image, flips).transpose(order).copy().transpose(np.argsort(order)), flips)
+    fmt = pyacl.TensorFormat("CHW")
+    assert_same(pyacl.resize(view, shape, layout="HWC", **mode), expected)
+    assert_same(pyacl.resize(view, shape, layout="HWC", to=fmt, **mode), pyacl.to_tensor(expected, fmt, layout="HWC"))
+
+
+@each_mode
+def test_one_column_with_its_channels_reversed(mode):
+    view, fmt = noise((9, 1, 3))[..., ::-1], pyacl.TensorFormat()
+    assert_same(pyacl.resize(view, (4, 5), to=fmt, **mode), pyacl.resize(view.copy(), (4, 5), to=fmt, **mode))

@@ -112,9 +112,10 @@ static void turn_source_round(ResizeJob *job) {
     const bool pays = !channels || !stores_plainly(&job->output) ||
                       results < pixels_read(&job->y) * (job->x.span.stop - job->x.span.start);
     const bool any_tap_order = job->arithmetic == COPIED || job->arithmetic == FIXED_POINT;
+    // With few taps, a pass always has room for a few channels.
     const bool one_pass = job->arithmetic != DOUBLE_PRECISION && max_of(job->x.taps, job->y.taps) <= MOST_SINGLE_TAPS;
     if (has_packed_pixels(&view) && (!columns || any_tap_order) && one_pass && take_route("resize.turned", pays)) {
-        job->source.images = view;
+        job->source.images = tidy_strides(view);
         job->reversed_columns = columns;
         job->reversed_channels = channels;
     }

@@ -10,6 +10,9 @@ static void run_range(const void *job, ptrdiff_t begin, ptrdiff_t end, void *scr
 }
 
 bool pyacl_resize(const pyacl_resizing *call) {
+    // Only a broadcast image can have such a side, at which float64 no longer tells parts of a pixel apart.
+    if (max_of(call->source.images.width, call->source.images.height) > (int64_t)1 << 48)
+        return false;
     ResizeJob job;
     const uint64_t float_mode = pyacl_enter_float_mode();
     plan_resize(call, active_isa(), &job);

@@ -33,10 +33,10 @@ static void stage_block(const SourceRows *rows, ptrdiff_t top, uint8_t *place) {
     const ResizeJob *job = rows->job;
     const pyacl_images *images = &rows->source->images;
     const ptrdiff_t values = row_values(rows);
-    if (job->block_rows == 1 && job->row_type == images->type &&
-        lends_packed_rows(rows->source)) { // for what is overread
-        resize_kernels[rows->source->isa].copy_row(place, pixel_address(images, rows->image, rows->columns.first, top),
-                                                   values * images->item_bytes);
+    const bool only_lacks_room_beyond = job->row_type == images->type && lends_packed_rows(rows->source);
+    if (only_lacks_room_beyond && job->block_rows == 1) {
+        const uint8_t *row = pixel_address(images, rows->image, rows->columns.first, top);
+        resize_kernels[rows->source->isa].copy_row(place, row, values * images->item_bytes);
         return;
     }
     const Region region = {.image = rows->image,
@@ -72,8 +72,8 @@ static void begin_staging(SourceRows *rows) {
     rows->blocks = staged_blocks(job, job->block_rows);
     rows->newest = 0;
     assert(rows->blocks <= MOST_FIXED_ROWS && rows->blocks * job->block_rows * rows->pitch <= STAGING_BYTES);
-    for (ptrdiff_t y = 0; y < rows->blocks * job->block_rows && may_hold_infinity(job);
-         y++) // what is left might call for care
+    // What an earlier job has left beyond the rows might look like infinities, and call for care.
+    for (ptrdiff_t y = 0; y < rows->blocks * job->block_rows && may_hold_infinity(job); y++)
         memset(rows->stage + y * rows->pitch + row_values(rows) * row_item_bytes(job), 0, (size_t)rows->overread);
     for (ptrdiff_t slot = 0; slot < rows->blocks; slot++)
         rows->block_tops[slot] = PTRDIFF_MIN;
@@ -81,15 +81,19 @@ static void begin_staging(SourceRows *rows) {
 
 // Going down first, neighbouring blocks are read again and again, and each has its slot. Going across first, blocks
 // are read once and in order, but maybe with gaps, and take the slots in turn.
+static ptrdiff_t slot_for(const SourceRows *rows, ptrdiff_t block) {
+    if (rows->job->down_first)
+        return block % rows->blocks;
+    return rows->newest + 1 < rows->blocks ? rows->newest + 1 : 0;
+}
+
 const uint8_t *staged_row(SourceRows *rows, ptrdiff_t y) {
     if (rows->blocks == 0)
         begin_staging(rows);
-    const ptrdiff_t block_rows = rows->job->block_rows, block = block_rows == 1 ? y : y / block_rows,
-                    top = block * block_rows;
+    const ptrdiff_t block_rows = rows->job->block_rows;
+    const ptrdiff_t block = block_rows == 1 ? y : y / block_rows, top = block * block_rows;
     if (rows->block_tops[rows->newest] != top)
-        rows->newest = rows->job->down_first             ? block % rows->blocks
-                       : rows->newest + 1 < rows->blocks ? rows->newest + 1
-                                                         : 0;
+        rows->newest = slot_for(rows, block);
     uint8_t *place = rows->stage + rows->newest * block_rows * rows->pitch;
     if (rows->block_tops[rows->newest] != top) {
         stage_block(rows, top, place);

@@ -53,8 +53,16 @@ INLINE ptrdiff_t padded_values(const ResizeJob *job, ptrdiff_t values) {
     return max_of(job->long_y ? round_up(values, PIXEL_GROUP) : values, WIDEST_STEP);
 }
 
+INLINE ptrdiff_t pass_channels(const ResizeTile *tile) { return tile->pass.source.images.channels; }
+
 // Makes output rows [top, bottom) of the resized image.
 void filter_tile(ResizeTile *tile, ptrdiff_t top, ptrdiff_t bottom);
+
+// Empties the ring, for the outputs of the table.
+void open_ring(ResizeTile *tile);
+
+// Makes some of the rows of the table, which are the next for `results`.
+void filter_rows(ResizeTile *tile, ptrdiff_t top, ptrdiff_t bottom);
 
 // Gives the rows [first, first + count) that a sum down takes: those of the source, or the ring's.
 void rows_for_sum(ResizeTile *tile, ptrdiff_t first, ptrdiff_t count, const uint8_t **rows);
