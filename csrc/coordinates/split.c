@@ -67,9 +67,11 @@ Positions *positions_from_wide(Region tile, PositionStore *store) {
     positions->origin_x = box.x0;
     positions->origin_y = box.y0;
     positions->bounds = bounds_of(positions, box);
-    for (int i = 0; i < positions->count; i++) // a hole gets the lowest cell
-        store->cells[i] =
-            make_cell(max_of(store->wide_x[i], box.x0) - box.x0, max_of(store->wide_y[i], box.y0) - box.y0);
+    for (int i = 0; i < positions->count; i++) {
+        const int64_t x = store->wide_x[i], y = store->wide_y[i];
+        const bool hole = x == NOWHERE || y == NOWHERE;
+        store->cells[i] = hole ? make_cell(0, 0) : make_cell(x - box.x0, y - box.y0);
+    }
     return positions;
 }
 

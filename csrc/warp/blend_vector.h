@@ -63,13 +63,16 @@ typedef struct {
 INLINE Watch new_watch(void) { return (Watch){.non_finite = vf_set(0), .largest = vi_set32(0)}; }
 INLINE int32_t exponent_unit(bool single) { return single ? 1 << 23 : 1 << 20; }
 
-// blend_lanes for taps of the source. Adding to the exponent makes infinity and NaN negative, and so the smallest.
+// Adding to the exponent makes infinity and NaN negative, and so the smallest.
+INLINE void watch_tap(Watch *watch, vr tap, bool single) {
+    const vi size = vi_and(single ? tap : vi_odd32(tap, tap), vi_set32(INT32_MAX));
+    watch->largest = vi_max32(watch->largest, vi_add32(size, vi_set32(exponent_unit(single))));
+}
+
+// blend_lanes for taps of the source.
 INLINE vr blend_taps(const vr *v, const vr *w, int taps, bool single, bool careful, Watch *watch) {
-    UNROLL for (int k = 0; k < taps; k++) {
-        const vi size = vi_and(single ? v[k] : vi_odd32(v[k], v[k]), vi_set32(INT32_MAX));
-        if (careful && taps > 2)
-            watch->largest = vi_max32(watch->largest, vi_add32(size, vi_set32(exponent_unit(single))));
-    }
+    if (careful && taps > 2)
+        UNROLL for (int k = 0; k < taps; k++) watch_tap(watch, v[k], single);
     return blend_lanes(v, w, taps, single, careful);
 }
 

@@ -39,7 +39,7 @@ typedef struct {
     bool in_place;  // it can read the source where that lies
     int lane_bytes; // that a pixel's taps take in a window, or 0 if the sampler takes no windows
 
-    // Three boxes of cells, each of which holds the one before it.
+    // Three boxes of cells.
     Box inside;   // all taps lie in the source
     Box reaching; // some tap is not the fill
     Box distinct; // a cell beyond it has the taps of the nearest cell within it
@@ -136,7 +136,9 @@ INLINE bool copy_fits(const WarpJob *job, Region region) {
 
 // Whether padding can copy from the source where it lies.
 INLINE bool pads_in_place(const WarpJob *job) {
-    return job->in_place && job->source.images.pixel_stride == pass_pixel_bytes(job);
+    const pyacl_images *source = &job->source.images;
+    const bool equal_passes = source->channels % job->passes.channels == 0;
+    return job->in_place && equal_passes && source->pixel_stride == pass_pixel_bytes(job);
 }
 
 // The smallest region of the source that holds all the pixels that `region` folds to. It may be empty.

@@ -3,6 +3,7 @@
 
 #include "base/isa.h"
 #include "image/border.h"
+#include "warp/separable.h"
 #include "warp/taps.h"
 
 // Samplers with a pixel per lane need packed pixels of a few channels, and read a little beyond a row of taps.
@@ -42,6 +43,7 @@ typedef struct {
     void (*copy_columns)(const PaddedRows *rows, ptrdiff_t width, ptrdiff_t first, int direction);
     void (*fill_columns)(const PaddedRows *rows, ptrdiff_t width, const uint8_t *pixels);
 
+    SeparableKernels separable;
 } WarpKernels;
 
 extern WarpKernels warp_kernels[MAX_ISAS];

@@ -40,8 +40,8 @@ static bool folds_in_32_bits(const TilePass *tile) {
     const Positions *positions = tile->positions;
     const int64_t longest_side = max_of(images->width, images->height);
     const int64_t farthest_origin = max_of(magnitude(positions->origin_x), magnitude(positions->origin_y));
-    return positions->cells && source->lends && images->channel_stride == images->item_bytes &&
-           max_of(longest_side, farthest_origin) < FARTHEST_FOLD &&
+    const bool packed = images->channels == 1 || images->channel_stride == images->item_bytes;
+    return positions->cells && source->lends && packed && max_of(longest_side, farthest_origin) < FARTHEST_FOLD &&
            images->width * magnitude(images->pixel_stride) + images->height * magnitude(images->row_stride) <
                LARGEST_FOLDED_OFFSET;
 }

@@ -1,0 +1,164 @@
+// The kernels of separable.h, a vector at a time.
+#include "warp/blend_vector.h"
+#include "warp/kernels.h"
+
+_Static_assert((int)NOT_PICKED == (int)ZERO_BYTE, "controls go to the shuffles as they are");
+
+enum { CHECKED_TOGETHER = 32 }; // vectors that are blended quickly before their results are checked
+
+// `picks` is the table's, and a constant where it is 1.
+INLINE vi pick_word(const ColumnTable *table, ptrdiff_t vector, int picks, const uint8_t *src) {
+    const ptrdiff_t *windows = table->windows + vector * picks * VECTOR_WINDOWS;
+    const uint8_t *controls = table->controls + vector * picks * VECTOR_BYTES;
+    vi word = vi_pick_only(src, windows, vi_load(controls));
+    NO_UNROLL for (int pick = 1; pick < picks; pick++) word =
+        vi_pick(word, src, windows + pick * VECTOR_WINDOWS, vi_load(controls + pick * VECTOR_BYTES));
+    return word;
+}
+
+INLINE void pick_row_with(ColumnTable table, int picks, const uint8_t *src, uint8_t *dst) {
+    for (ptrdiff_t vector = 0; vector < table.vectors; vector++)
+        vi_store(dst + first_value(&table, vector, VECTOR_BYTES), pick_word(&table, vector, picks, src));
+}
+
+static void pick_row(const ColumnTable *table, const uint8_t *src, uint8_t *dst) {
+    assert(table->values >= VECTOR_BYTES);
+    if (table->picks == 1)
+        pick_row_with(*table, 1, src, dst);
+    else
+        pick_row_with(*table, table->picks, src, dst);
+}
+
+// ---- Across
+
+typedef struct {
+    ptrdiff_t begin, end;
+} Vectors;
+
+INLINE Watch across_some(const ColumnTable *table, Vectors some, const uint8_t *src, uint8_t *blended, pyacl_type type,
+                         int taps, int picks, bool careful) {
+    const bool single = is_single(type);
+    const int per_word = taps_per_word(type, taps);
+    const double keys_a = table->filter->keys_a;
+    Watch watch = new_watch();
+    for (ptrdiff_t vector = some.begin; vector < some.end; vector++) {
+        const vi fractions = vi_load(table->fractions + vector * VECTOR_BYTES);
+        vi words[MAX_TAPS], value;
+        UNROLL for (int word = 0; word < taps / per_word; word++) words[word] =
+            pick_word(table, vector, picks, unforeseen(src + word * table->word_stride));
+        if (type == PYACL_U8) {
+            value = taps == 2 ? tent_across(words[0], fractions)
+                              : keys_across(words[0], lane_weights_u8(fractions, keys_a));
+        } else {
+            vr v[MAX_TAPS], weights[MAX_TAPS];
+            UNROLL for (int k = 0; k < taps; k++) v[k] =
+                single ? vf_bits(vf_decode(words[k / per_word], k % per_word, type)) : words[k];
+            lane_weights(fractions, keys_a, taps, single, weights);
+            value = blend_lanes(v, weights, taps, single, careful);
+            watch_result(&watch, value, single);
+        }
+        vi_store(blended + vector * VECTOR_BYTES, value);
+    }
+    return watch;
+}
+
+// Quickly up to the first results that are not finite, and from there on carefully.
+INLINE void across_with(ColumnTable table, const uint8_t *src, uint8_t *blended, pyacl_type type, int taps, int picks) {
+    const ptrdiff_t together = is_float(type) ? CHECKED_TOGETHER : table.vectors;
+    for (ptrdiff_t begin = 0; begin < table.vectors; begin += together) {
+        const Vectors some = {.begin = begin, .end = min_of(begin + together, table.vectors)};
+        const Watch watch = across_some(&table, some, src, blended, type, taps, picks, false);
+        if (is_float(type) && saw_non_finite(&watch)) {
+            across_some(&table, (Vectors){.begin = begin, .end = table.vectors}, src, blended, type, taps, picks, true);
+            return;
+        }
+    }
+}
+
+INLINE void across_as(const ColumnTable *table, const uint8_t *src, uint8_t *blended, pyacl_type type) {
+    if (table->filter->kind == KEYS_FILTER)
+        across_with(*table, src, blended, type, 4, table->picks);
+    else if (table->picks == 1)
+        across_with(*table, src, blended, type, 2, 1);
+    else
+        across_with(*table, src, blended, type, 2, table->picks);
+}
+
+static void blend_across(const ColumnTable *table, const uint8_t *src, uint8_t *blended) {
+#define ACROSS(type) across_as(table, src, blended, type)
+    SWITCH_SINGLE_TYPES(table->type, ACROSS, ACROSS(PYACL_F64))
+}
+
+// ---- Down
+
+INLINE Watch down_some(const ColumnTable *table, Vectors some, RowsDown rows, uint8_t *dst, pyacl_type type, int taps,
+                       bool careful) {
+    const bool single = is_single(type);
+    const int lanes = VECTOR_BYTES / table_lane_bytes(type, taps == 2 ? TENT_FILTER : KEYS_FILTER);
+    const int32_t fixed = type == PYACL_U8 ? (int32_t)rows.fraction : 0;
+    const KeysWeights keys = lane_weights_u8(vi_set32(fixed), table->filter->keys_a);
+    vr weights[MAX_TAPS];
+    lane_weights(vr_set(rows.fraction, single), table->filter->keys_a, taps, single, weights);
+    Watch watch = new_watch();
+    for (ptrdiff_t vector = some.begin; vector < some.end; vector++) {
+        uint8_t *results = dst + first_value(table, vector, lanes) * type_bytes(type);
+        vi v[MAX_TAPS];
+        UNROLL for (int k = 0; k < taps; k++) v[k] = vi_load(rows.rows[k] + vector * VECTOR_BYTES);
+        if (type == PYACL_U8 && taps == 2) {
+            vi_store16_as_u8(results, tent_down(v[0], v[1], vi_set32((fixed >> 1) * 0x00010001)));
+        } else if (type == PYACL_U8) {
+            vi_store_as_u8(results, keys_down(v, keys));
+        } else {
+            const vr value = blend_lanes(v, weights, taps, single, careful);
+            watch_result(&watch, value, single);
+            if (is_float(type))
+                vr_store_as(results, value, type);
+            else
+                vi_store_low_bytes(results, vf_encode(vf_from_bits(value), type, taps == 2), type_bytes(type));
+        }
+    }
+    return watch;
+}
+
+INLINE bool down_with(ColumnTable table, const RowsDown *rows, uint8_t *dst, pyacl_type type, int taps) {
+    const ptrdiff_t together = is_float(type) ? CHECKED_TOGETHER : table.vectors;
+    for (ptrdiff_t begin = 0; begin < table.vectors; begin += together) {
+        const Vectors some = {.begin = begin, .end = min_of(begin + together, table.vectors)};
+        const Watch watch = down_some(&table, some, *rows, dst, type, taps, false);
+        if (is_float(type) && saw_non_finite(&watch)) {
+            down_some(&table, (Vectors){.begin = begin, .end = table.vectors}, *rows, dst, type, taps, true);
+            return false;
+        }
+    }
+    return true;
+}
+
+INLINE bool down_as(const ColumnTable *table, const RowsDown *rows, uint8_t *dst, pyacl_type type) {
+    return table->filter->kind == KEYS_FILTER ? down_with(*table, rows, dst, type, 4)
+                                              : down_with(*table, rows, dst, type, 2);
+}
+
+static bool blend_down(const ColumnTable *table, const RowsDown *rows, uint8_t *dst) {
+    assert(table->values >= VECTOR_BYTES / table->lane_bytes);
+#define DOWN(type) return down_as(table, rows, dst, type)
+    SWITCH_SINGLE_TYPES(table->type, DOWN, DOWN(PYACL_F64))
+}
+
+static bool may_overshoot(const uint8_t *values, ptrdiff_t count, bool single) {
+    const int lanes = real_lanes(single);
+    if (count < lanes)
+        return warp_kernels[SCALAR_ISA].separable.may_overshoot(values, count, single);
+    Watch watch = new_watch();
+    for (ptrdiff_t i = 0; i < count; i = next_block(i, lanes, count))
+        watch_tap(&watch, vi_load(values + i * (single ? 4 : 8)), single);
+    return saw_huge_tap(&watch, single);
+}
+
+INSTALLER(separable, ISA) {
+    warp_kernels[isa].separable = (SeparableKernels){.vector_bytes = VECTOR_BYTES,
+                                                     .window_bytes = WINDOW_BYTES,
+                                                     .pick_row = pick_row,
+                                                     .blend_across = blend_across,
+                                                     .blend_down = blend_down,
+                                                     .may_overshoot = may_overshoot};
+}
