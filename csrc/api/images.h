@@ -53,6 +53,10 @@ typedef enum {
     PYACL_CUBIC,
     PYACL_CATMULL_ROM,
     PYACL_AREA, // resize only
+    PYACL_LANCZOS3,
+    PYACL_LANCZOS4,
+    PYACL_LABEL,
+    PYACL_BSPLINE3, // volumes only
 } pyacl_interpolation;
 
 bool pyacl_convert(const pyacl_source *source, const pyacl_output *output);

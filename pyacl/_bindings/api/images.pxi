@@ -24,5 +24,6 @@ cdef extern from "api/images.h" nogil:
 
     ctypedef enum pyacl_interpolation:
         PYACL_NEAREST, PYACL_LINEAR, PYACL_CUBIC, PYACL_CATMULL_ROM, PYACL_AREA
+        PYACL_LANCZOS3, PYACL_LANCZOS4, PYACL_LABEL, PYACL_BSPLINE3
 
     bint pyacl_convert(const pyacl_source *source, const pyacl_output *output)
