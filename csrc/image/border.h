@@ -9,11 +9,13 @@
 typedef struct {
     int64_t length, period, mirror;
     bool clamps;
+    bool cuts_off; // whatever its taps hold, a coordinate outside [-1/2, length - 1/2) gets the fill
 } BorderRule;
 
 INLINE BorderRule border_rule(pyacl_border border, int64_t length) {
     switch (border) {
     case PYACL_EDGE: return (BorderRule){.length = length, .clamps = true};
+    case PYACL_CUTOFF: return (BorderRule){.length = length, .clamps = true, .cuts_off = true};
     case PYACL_REFLECT:
         return (BorderRule){.length = length, .period = max_of(2 * length - 2, 1), .mirror = 2 * length - 2};
     case PYACL_SYMMETRIC: return (BorderRule){.length = length, .period = 2 * length, .mirror = 2 * length - 1};

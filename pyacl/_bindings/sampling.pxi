@@ -1,6 +1,6 @@
 # The checked description of a remap or a warp. The CPU runs it; pyacl.opencl and pyacl.dask read its fields.
 
-cdef tuple BORDERS = ("constant", "edge", "reflect", "symmetric", "wrap", "transparent")  # as pyacl_border
+cdef tuple BORDERS = ("constant", "edge", "reflect", "symmetric", "wrap", "cutoff", "transparent")  # as pyacl_border
 
 
 cdef struct Method:
@@ -17,6 +17,8 @@ cdef Method read_method(interpolation, border) except *:
         y, x = [option_index(name, BORDERS[:-1], "each of a pair in border") for name in border]
     else:
         raise ValueError(f"border is {border!r}, but must be one name or a (y, x) pair of names")
+    if c.PYACL_CUTOFF in (y, x):
+        raise ValueError(f"border is {border!r}, but remaps and warps do not take 'cutoff'")
     return Method(interpolation=kind, border_y=<c.pyacl_border>y, border_x=<c.pyacl_border>x)
 
 
@@ -66,6 +68,7 @@ cdef class _Sampling:
         call.transform = self.transform.described
         call.output = self.result.described
         call.interpolation = self.method.interpolation
+        call.antialias, call.nodata = False, NULL
         call.border_y, call.border_x = self.method.border_y, self.method.border_x
         call.fill = <const uint8_t *><const char *>self.fill_bytes
         if cnp.PyArray_SIZE(self.result.array) <= SMALL_CALL_VALUES:
