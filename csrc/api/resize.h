@@ -7,6 +7,9 @@
 typedef struct {
     double start, stop;
     ptrdiff_t offset, length;
+    // NULL for even steps, or where each output lies. Centres never fall, lie in the source or within half a pixel of
+    // its end, and keep to a band of one pixel around some even steps. With them, `stop` may pass the source's end.
+    const double *centres;
 } pyacl_span;
 
 typedef struct {

@@ -25,21 +25,27 @@ ResizeAxis resize_axis(pyacl_span span, ptrdiff_t size, const Filter *filter, bo
 
 INLINE bool is_whole(double value) { return value == (double)(int64_t)value; }
 
+INLINE bool steps_from_a_pixel_edge(const ResizeAxis *axis) {
+    return !axis->span.centres && is_whole(axis->span.start);
+}
+
 bool only_picks(const ResizeAxis *axis) {
-    const bool on_centres = is_whole(axis->span.start) && is_whole((axis->scale - 1) / 2) && axis->scale >= 1;
+    const bool on_centres = steps_from_a_pixel_edge(axis) && is_whole((axis->scale - 1) / 2) && axis->scale >= 1;
     return axis->filter.kind == NEAREST_FILTER || (on_centres && axis->stretch == 1);
 }
 
-bool only_copies(const ResizeAxis *axis) { return axis->scale == 1 && is_whole(axis->span.start); }
+bool only_copies(const ResizeAxis *axis) { return axis->scale == 1 && steps_from_a_pixel_edge(axis); }
 
 bool only_halves(const ResizeAxis *axis) {
     const bool weighs_two =
         axis->filter.kind == AREA_FILTER || (axis->filter.kind == TENT_FILTER && axis->stretch == 1);
-    return weighs_two && axis->scale == 2 && is_whole(axis->span.start);
+    return weighs_two && axis->scale == 2 && steps_from_a_pixel_edge(axis);
 }
 
 INLINE double centre_of(const ResizeAxis *axis, ptrdiff_t output) {
     const pyacl_span *span = &axis->span;
+    if (span->centres)
+        return span->centres[output];
     return span->start + (double)(2 * output + 1) * (span->stop - span->start) / (double)(2 * span->length);
 }
 
@@ -53,7 +59,8 @@ INLINE ptrdiff_t round_down(double value) {
 
 static void fill_nearest(TapTable *table, const ResizeAxis *axis) {
     const pyacl_span *span = &axis->span;
-    if (!is_whole(span->start) || !is_whole(span->stop) || (span->stop - span->start) * (double)span->length > 0x1p61) {
+    const bool fits_integers = (span->stop - span->start) * (double)span->length <= 0x1p61;
+    if (!steps_from_a_pixel_edge(axis) || !is_whole(span->stop) || !fits_integers) {
         for (ptrdiff_t i = 0; i < table->outputs; i++) {
             const ptrdiff_t tap = round_down(centre_of(axis, table->first_output + i));
             table->ranges[i] = (TapRange){.first = min_of(tap, axis->size - 1), .count = 1};

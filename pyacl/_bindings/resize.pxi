@@ -25,6 +25,7 @@ cdef int fit_spans(ptrdiff_t height, ptrdiff_t width, box, fit, c.pyacl_span *y,
     """Complete spans that have the output's lengths, for a source of `height` and `width`."""
     cdef str mode = FITS[option_index(fit, FITS, "fit")]
     x.start, y.start, x.stop, y.stop, x.offset, y.offset = 0, 0, width, height, 0, 0
+    x.centres = y.centres = NULL
     if box is not None:
         x0, y0, x1, y1 = _as_finite_numbers(box, "box", 4, "four finite numbers (x0, y0, x1, y1)")
         read_edges(x0, x1, width, "x", x)

@@ -2,6 +2,7 @@ cdef extern from "api/resize.h" nogil:
     ctypedef struct pyacl_span:
         double start, stop
         ptrdiff_t offset, length
+        const double *centres
 
     ctypedef struct pyacl_resizing:
         pyacl_source source
