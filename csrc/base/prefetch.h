@@ -4,10 +4,12 @@
 
 #include "base/base.h"
 
-// Asks for the lines of [start, start + bytes), which need not be mapped.
+// Asks for the lines of [start, start + bytes), which need not be mapped. The loop's length does not depend on where
+// in a line the range starts, so that it is predicted.
 INLINE void prefetch_range(uintptr_t start, ptrdiff_t bytes) {
-    for (uintptr_t line = start & ~(uintptr_t)(CACHE_LINE - 1); line < start + (uintptr_t)bytes; line += CACHE_LINE)
-        PREFETCH(line);
+    for (ptrdiff_t at = 0; at < bytes - 1; at += CACHE_LINE)
+        PREFETCH(start + (uintptr_t)at);
+    PREFETCH(start + (uintptr_t)(bytes - 1));
 }
 
 // What remains to be asked for: `runs` stretches of `run_bytes`, `stride` apart. A zeroed one asks for nothing.
@@ -43,5 +45,34 @@ INLINE void prefetch_bytes(Prefetcher *prefetcher, ptrdiff_t bytes) {
         }
         PREFETCH(prefetcher->line);
         prefetcher->line += CACHE_LINE;
+    }
+}
+
+// For data that would not last in the first level of cache until it is needed.
+#if defined(__GNUC__) || defined(__clang__)
+#define PREFETCH_TO_LEVEL2(address) __builtin_prefetch((const void *)(address), 0, 2)
+#else
+#define PREFETCH_TO_LEVEL2(address) _mm_prefetch((const char *)(address), _MM_HINT_T1)
+#endif
+
+// Runs that lie at no constant stride are listed, as bursts of a few lines. The list is taken at a pace: so many bursts
+// for each byte of other work.
+enum { BURST_LINES = 4, PACE_SHIFT = 24 };
+
+typedef struct {
+    const uintptr_t *bursts;
+    ptrdiff_t count;
+    uintptr_t spacing;        // of the addresses in a burst: a line, or less where the runs are shorter than a burst
+    ptrdiff_t pace, position; // in bursts, shifted left by PACE_SHIFT
+} PrefetchList;
+
+// Asks for the lines that `bytes` of work stand for, into the second level.
+INLINE void prefetch_listed(PrefetchList *list, ptrdiff_t bytes) {
+    const ptrdiff_t first = list->position >> PACE_SHIFT;
+    list->position += bytes * list->pace;
+    const ptrdiff_t end = min_of(list->position >> PACE_SHIFT, list->count);
+    NO_UNROLL for (ptrdiff_t i = first; i < end; i++) {
+        UNROLL for (uintptr_t line = 0; line < BURST_LINES; line++)
+            PREFETCH_TO_LEVEL2(list->bursts[i] + line * list->spacing);
     }
 }

@@ -1,100 +1,140 @@
-// Compiles a short stretch of any permutation into byte shuffles: flips, steps, channel swaps, small blocks.
-#include "layout/layout.h"
+#include "layout/picks.h"
 
-enum { MAX_STRETCH = 1024, NOT_PICKED = 0x80 };
+enum { MAX_STRETCH = 1024 };
 
-// Covers `count` bytes of one output window with source windows, lowest address first, none beyond `end`.
-// Returns how many it took, or max_picks + 1. The spare ones pick nothing.
-static int cover(const ptrdiff_t *sources, int count, int width, ptrdiff_t end, int max_picks, ptrdiff_t *windows,
-                 ptrdiff_t window_step, uint8_t *controls, ptrdiff_t control_step) {
-    ptrdiff_t covered = PTRDIFF_MIN; // every source below this has been picked
-    int picks = 0;
-    for (;; picks++) {
-        ptrdiff_t lowest = PTRDIFF_MAX;
-        for (int i = 0; i < count; i++)
-            lowest = min_of(lowest, sources[i] >= covered ? sources[i] : PTRDIFF_MAX);
-        if (lowest == PTRDIFF_MAX)
-            break;
-        if (picks == max_picks)
-            return picks + 1;
-        const ptrdiff_t start = min_of(lowest, end - width);
-        if (controls) {
-            windows[picks * window_step] = start;
-            for (int i = 0; i < width; i++)
-                controls[picks * control_step + i] = i < count && sources[i] >= lowest && sources[i] < start + width
-                                                         ? (uint8_t)(sources[i] - start)
-                                                         : NOT_PICKED;
-        }
-        covered = start + width;
-    }
-    for (int spare = picks; controls && spare < max_picks; spare++) {
-        windows[spare * window_step] = windows[0];
-        memset(controls + spare * control_step, NOT_PICKED, (size_t)width);
-    }
-    return picks;
-}
+// Where each byte of a stretch of output comes from, and the range [low, end) of the source that they span.
+typedef struct {
+    ptrdiff_t sources[MAX_STRETCH];
+    ptrdiff_t bytes, low, end;
+} Stretch;
 
 // The rows of a stretch: all if they are few, else enough for a few whole vectors, else the fewest that fill one.
 static ptrdiff_t rows_per_stretch(ptrdiff_t length, ptrdiff_t row_bytes, ptrdiff_t vector) {
-    if (length * row_bytes <= 4 * vector)
+    if (length * row_bytes <= FEW_STEPS * vector)
         return length;
-    const ptrdiff_t whole = vector / min_of(row_bytes & -row_bytes, vector);
-    if (whole > length || whole * row_bytes > MAX_STRETCH)
+    const ptrdiff_t period = vector / min_of(row_bytes & -row_bytes, vector);
+    if (period > length || period * row_bytes > MAX_STRETCH)
         return ceil_div(vector, row_bytes);
-    return whole * max_of(4 * vector / (whole * row_bytes), 1);
+    return period * max_of(FEW_STEPS * vector / (period * row_bytes), 1);
 }
 
-// The whole rows that one vector gets from one window, given a row's bytes in the output and its extent in the source.
-static ptrdiff_t rows_per_window(const pyacl_axis *axis, ptrdiff_t row_bytes, ptrdiff_t extent, ptrdiff_t vector) {
-    const ptrdiff_t step = magnitude(axis->src_stride);
-    return extent > vector ? 0 : min_of(vector / row_bytes, step ? 1 + (vector - extent) / step : vector);
+// The whole rows like `row` that one vector gets from one window.
+static ptrdiff_t rows_per_window(const pyacl_axis *axis, const Stretch *row, ptrdiff_t vector) {
+    const ptrdiff_t step = magnitude(axis->src_stride), extent = row->end - row->low;
+    return extent > vector ? 0 : min_of(vector / row->bytes, step ? 1 + (vector - extent) / step : vector);
 }
 
-int compile_picks(PickProgram *program, const pyacl_axis *axes, int rank, ptrdiff_t item_bytes, int max_picks,
-                  bool overlapping, const LayoutKernels *kernels) {
-    const int vector = kernels->vector_bytes, width = kernels->window_bytes, side_by_side = vector / width;
-    ptrdiff_t sources[MAX_STRETCH], bytes = item_bytes, low = 0, end = item_bytes;
-    for (ptrdiff_t i = 0; i < item_bytes; i++)
-        sources[i] = i;
-    int inner = -1;
-    while (bytes < vector) {
-        if (++inner == rank || axes[inner].dst_stride != bytes)
-            return -1;
-        const ptrdiff_t length = axes[inner].length;
+// Sets the program's rows and advance for rows like `row` along an axis. Returns false if overlapping steps would not
+// pay: where they fill half a vector or all of it, or the axis is so short that its buffered end would outweigh them.
+static bool size_steps(PickProgram *program, const pyacl_axis *axis, const Stretch *row, const PickRequest *request) {
+    enum { FEWEST_OVERLAPPING_STRETCHES = 3 };
+    const int vector = request->kernels->vector_bytes;
+    if (!request->overlaps || axis->length * row->bytes < FEW_STEPS * vector) {
+        program->rows = rows_per_stretch(axis->length, row->bytes, vector);
         program->advance = vector;
-        if (overlapping && length * bytes >= 4 * vector) {
-            program->rows = rows_per_window(&axes[inner], bytes, end - low, vector);
-            program->advance = (int)(program->rows * bytes), program->rows *= FEW_STEPS;
-            if (2 * program->advance <= vector || program->advance == vector || length < 3 * program->rows)
-                return -1;
-        } else {
-            program->rows = rows_per_stretch(length, bytes, vector);
-        }
-        for (ptrdiff_t i = bytes; i < bytes * program->rows; i++)
-            sources[i] = sources[i - bytes] + axes[inner].src_stride;
-        bytes *= program->rows;
-        *(axes[inner].src_stride < 0 ? &low : &end) += (program->rows - 1) * axes[inner].src_stride;
+        return true;
     }
-    const int advance = program->advance, settled = (int)min_of(advance, width);
-    if (end - low < width || overlapping != (advance < vector))
+    const ptrdiff_t rows_per_step = rows_per_window(axis, row, vector);
+    program->rows = FEW_STEPS * rows_per_step;
+    program->advance = (int)(rows_per_step * row->bytes);
+    return 2 * program->advance > vector && program->advance < vector &&
+           axis->length >= FEWEST_OVERLAPPING_STRETCHES * program->rows;
+}
+
+static void repeat_stretch(Stretch *stretch, ptrdiff_t times, ptrdiff_t src_stride) {
+    const ptrdiff_t row_bytes = stretch->bytes;
+    assert(times * row_bytes <= MAX_STRETCH);
+    stretch->bytes = times * row_bytes;
+    for (ptrdiff_t i = row_bytes; i < times * row_bytes; i++)
+        stretch->sources[i] = stretch->sources[i - row_bytes] + src_stride;
+    stretch->low += (times - 1) * min_of(src_stride, 0);
+    stretch->end += (times - 1) * max_of(src_stride, 0);
+}
+
+// Grows one item, axis by axis, until it fills a vector. Returns the last axis, or -1.
+static int trace_stretch(PickProgram *program, Stretch *stretch, const PickRequest *request) {
+    stretch->bytes = request->item_bytes;
+    stretch->low = 0;
+    stretch->end = request->item_bytes;
+    for (ptrdiff_t i = 0; i < request->item_bytes; i++)
+        stretch->sources[i] = i;
+    for (int index = 0; index < request->rank && request->axes[index].dst_stride == stretch->bytes; index++) {
+        const bool pays = size_steps(program, &request->axes[index], stretch, request);
+        if (!pays)
+            break;
+        repeat_stretch(stretch, program->rows, request->axes[index].src_stride);
+        if (stretch->bytes >= request->kernels->vector_bytes)
+            return index;
+    }
+    return -1;
+}
+
+// The bytes of a vector that one window fills at a time.
+typedef struct {
+    const ptrdiff_t *sources;
+    int count;
+} Part;
+
+static Part part_of(const PickProgram *program, const Stretch *stretch, int step, int side, int width) {
+    const ptrdiff_t start = min_of(step * program->advance, stretch->bytes - program->advance);
+    return (Part){.sources = stretch->sources + start + side * width, .count = (int)min_of(program->advance, width)};
+}
+
+// The lowest source from `covered` on, or PTRDIFF_MAX.
+static ptrdiff_t lowest_source(Part part, ptrdiff_t covered) {
+    ptrdiff_t lowest = PTRDIFF_MAX;
+    for (int i = 0; i < part.count; i++)
+        lowest = min_of(lowest, part.sources[i] >= covered ? part.sources[i] : PTRDIFF_MAX);
+    return lowest;
+}
+
+// Windows cover a part from its lowest source upwards. The count stops beyond `most`.
+static int count_windows(Part part, int width, int most) {
+    int count = 0;
+    ptrdiff_t lowest = lowest_source(part, PTRDIFF_MIN);
+    for (; lowest != PTRDIFF_MAX && count <= most; count++)
+        lowest = lowest_source(part, lowest + width);
+    return count;
+}
+
+// A window that would reach beyond the stretch's source moves back. Those that the part does not need pick nothing.
+static void write_windows(PickProgram *program, const Stretch *stretch, int step, int side,
+                          const LayoutKernels *kernels) {
+    const int vector = kernels->vector_bytes, width = kernels->window_bytes;
+    const Part part = part_of(program, stretch, step, side, width);
+    ptrdiff_t lowest = lowest_source(part, PTRDIFF_MIN);
+    for (int pick = step * program->picks; pick < (step + 1) * program->picks; pick++) {
+        const ptrdiff_t start = min_of(lowest, stretch->end - width);
+        uint8_t *controls = program->controls + pick * vector + side * width;
+        program->windows[pick * (vector / width) + side] = start;
+        for (int i = 0; i < width; i++) {
+            const bool is_picked = i < part.count && part.sources[i] >= lowest && part.sources[i] < start + width;
+            controls[i] = is_picked ? (uint8_t)(part.sources[i] - start) : NOT_PICKED;
+        }
+        lowest = lowest_source(part, start + width);
+    }
+}
+
+int compile_picks(PickProgram *program, const PickRequest *request) {
+    const int vector = request->kernels->vector_bytes, width = request->kernels->window_bytes;
+    Stretch stretch;
+    const int axis = trace_stretch(program, &stretch, request);
+    if (axis < 0 || stretch.end - stretch.low < width || request->overlaps != (program->advance < vector))
         return -1;
-    program->bytes = bytes;
-    program->steps = (int)ceil_div(bytes, advance);
+    program->bytes = stretch.bytes;
+    program->steps = (int)ceil_div(stretch.bytes, program->advance);
     program->picks = 0;
-    const int windows = program->steps * side_by_side;
-    for (int pass = 0; pass < 2; pass++) { // count, then write
-        for (int w = 0; w < windows; w++) {
-            const int step = w / side_by_side, part = w % side_by_side, first = step * program->picks;
-            const ptrdiff_t *wanted = sources + min_of(step * advance, bytes - advance) + part * width;
-            if (pass)
-                cover(wanted, settled, width, end, program->picks, program->windows + first * side_by_side + part,
-                      side_by_side, program->controls + first * vector + part * width, vector);
-            else
-                program->picks =
-                    (int)max_of(program->picks, cover(wanted, settled, width, end, max_picks, NULL, 0, NULL, 0));
-            if (program->picks > max_picks || program->steps * program->picks * vector > MAX_PICK_BYTES)
+    const int most = (int)min_of(request->most_picks, MAX_PICK_BYTES / (program->steps * vector));
+    for (int step = 0; step < program->steps; step++) {
+        for (int side = 0; side < vector / width; side++) {
+            const int windows = count_windows(part_of(program, &stretch, step, side, width), width, most);
+            if (windows > most)
                 return -1;
+            program->picks = (int)max_of(program->picks, windows);
         }
     }
-    return inner;
+    for (int step = 0; step < program->steps; step++)
+        for (int side = 0; side < vector / width; side++)
+            write_windows(program, &stretch, step, side, request->kernels);
+    return axis;
 }

@@ -1,111 +1,212 @@
-// Turns a strided copy into a Walk: simplifies the axes, and picks the kind of plan.
-#include "layout/planner.h"
+// Simplifies a copy's axes and chooses its family; and the steps that the families share.
+#include "layout/plan.h"
+#include "base/caches.h"
+#include "base/routes.h"
 
-enum {
-    LONGEST_ITEM = 16 << 10, // a longer unmoved run stays an axis, so that threads can share it
-    TINY_COPY_ITEMS = 128,   // within both limits, a copy takes less time than planning it would
-    TINY_COPY_BYTES = 2048,
-};
+// ---- Simplifying
 
-// Drops unit axes, orders the rest by output stride, merges neighbours, and folds an unmoved run into the item.
-static Axes simplify(Walk *walk, pyacl_axis *axes, int rank) {
+// Walks an axis from its other end, which copies the same items.
+static void flip(Copy *copy, pyacl_axis *axis) {
+    copy->src += (axis->length - 1) * axis->src_stride;
+    copy->dst += (axis->length - 1) * axis->dst_stride;
+    axis->src_stride = -axis->src_stride;
+    axis->dst_stride = -axis->dst_stride;
+}
+
+static void sort_axes(Copy *copy) {
+    pyacl_axis *axes = copy->axes;
     int kept = 0;
-    for (int i = 0; i < rank; i++) {
+    for (int i = 0; i < copy->rank; i++) {
         pyacl_axis axis = axes[i];
         if (axis.length == 1)
             continue;
         if (axis.dst_stride < 0)
-            flip(walk, &axis);
-        int at = kept++;
+            flip(copy, &axis);
+        int at = kept;
         for (; at > 0 && axes[at - 1].dst_stride > axis.dst_stride; at--)
             axes[at] = axes[at - 1];
         axes[at] = axis;
+        kept++;
     }
-    int merged = 0;
-    for (int i = 0; i < kept; i++) {
-        pyacl_axis *last = &axes[merged ? merged - 1 : 0];
-        if (merged && axes[i].src_stride == last->length * last->src_stride &&
-            axes[i].dst_stride == last->length * last->dst_stride)
-            last->length *= axes[i].length;
-        else
-            axes[merged++] = axes[i];
+    copy->rank = kept;
+}
+
+static void merge_axes(Copy *copy) {
+    pyacl_axis *axes = copy->axes;
+    int last = 0;
+    for (int i = 1; i < copy->rank; i++) {
+        const bool continues = axes[i].src_stride == axes[last].length * axes[last].src_stride &&
+                               axes[i].dst_stride == axes[last].length * axes[last].dst_stride;
+        if (continues) {
+            axes[last].length *= axes[i].length;
+        } else {
+            last++;
+            axes[last] = axes[i];
+        }
     }
-    const ptrdiff_t item = walk->item_bytes;
-    if (merged && axes->src_stride == item && axes->dst_stride == item && axes->length * item <= LONGEST_ITEM) {
-        walk->item_bytes *= axes->length;
-        return (Axes){axes + 1, merged - 1};
+    copy->rank = (int)min_of(copy->rank, last + 1);
+}
+
+void simplify(Copy *copy) {
+    enum { LONGEST_ITEM = 16 << 10 }; // a longer run stays an axis, so that threads can share it
+    sort_axes(copy);
+    merge_axes(copy);
+    const pyacl_axis *first = copy->axes;
+    const ptrdiff_t item = copy->item_bytes;
+    if (copy->rank && first->src_stride == item && first->dst_stride == item && first->length * item <= LONGEST_ITEM) {
+        copy->item_bytes *= first->length;
+        copy->axes++;
+        copy->rank--;
     }
-    return (Axes){axes, merged};
+    copy->bytes = copy->item_bytes;
+    for (int i = 0; i < copy->rank; i++)
+        copy->bytes *= copy->axes[i].length;
 }
 
-static bool plan_runs(Planner *p) {
-    Walk *walk = &p->walk;
-    const pyacl_axis *first = p->axes.axes;
-    if (first->src_stride != walk->item_bytes || first->dst_stride != walk->item_bytes)
-        return false;
-    take(p, &walk->rows, 0);
-    cut(&walk->rows, (256 << 10) / walk->item_bytes, 1);
-    repeat(p, walk->kernels->runs, tile_bytes(walk), 64 << 10);
-    return true;
+// ---- Choosing a family
+
+// The axis other than the first that is contiguous in the source, or 0. It is flipped to run forwards there.
+static int turn_source_axis_forwards(Copy *copy) {
+    int across = 0;
+    for (int i = 1; i < copy->rank; i++)
+        if (magnitude(copy->axes[i].src_stride) == copy->item_bytes)
+            across = i;
+    if (across && copy->axes[across].src_stride < 0)
+        flip(copy, &copy->axes[across]);
+    return across;
 }
 
-static void describe_copy(Planner *p, const LayoutKernels *kernels, const void *src, void *dst, ptrdiff_t item_bytes,
-                          pyacl_axis *axes, int rank) {
-    p->walk = (Walk){.src = src, .dst = dst, .item_bytes = item_bytes, .kernels = kernels};
-    p->axes = simplify(&p->walk, axes, rank);
-    p->bytes = p->walk.item_bytes;
-    for (int i = 0; i < p->axes.rank; i++)
-        p->bytes *= p->axes.axes[i].length;
+// From the most particular to the most general. A pick is worth it for a short side if it takes in four items.
+static const Family *plan_transposed(Plan *plan, int across, bool is_widest) {
+    enum { ITEMS_PER_PICK = 4, MOST_PICKS = 8 };
+    const Family *family = plan_channels(plan, across);
+    if (!family)
+        family = plan_transpose(plan, false);
+    const ptrdiff_t item = plan->copy.item_bytes;
+    if (!family && is_widest && plan->walk.rows.length * item < QUAD_BYTES)
+        family =
+            plan_picks(plan, (int)min_of(plan->walk.kernels->window_bytes / item / ITEMS_PER_PICK, MOST_PICKS), false);
+    return family ? family : plan_transpose(plan, true);
 }
 
-static void plan_copy(Planner *p, const LayoutKernels *kernels, bool fresh, bool nested) {
-    p->fresh = fresh, p->nested = nested;
-    clear_groups(p);
-    if (!plan_runs(p) && !plan_vectors(p, kernels))
-        plan_items(p);
+// A side that is too short for the widest vectors may suit a narrower instruction set.
+static const Family *plan_for_vectors(Plan *plan) {
+    Copy *copy = &plan->copy;
+    const ptrdiff_t item = copy->item_bytes;
+    const pyacl_axis first = copy->axes[0];
+    const bool is_fill = first.src_stride == 0 && first.length * item >= CACHE_LINE;
+    if (first.dst_stride != item || item >= QUAD_BYTES || is_fill)
+        return NULL;
+    const int across = turn_source_axis_forwards(copy);
+    const Isa narrowest = (Isa)min_of(copy->isa, SCALAR_ISA + 1);
+    for (Isa isa = copy->isa; across && is_lane_width(lane_bytes(item)) && isa >= narrowest; isa--) {
+        plan->walk.kernels = &layout_kernels[isa];
+        const Family *family = plan_transposed(plan, across, isa == copy->isa);
+        if (family)
+            return family;
+    }
+    return plan_any_picks(plan);
 }
 
-static void copy_tiny(const uint8_t *src, uint8_t *dst, ptrdiff_t item_bytes, const pyacl_axis *axes, int last) {
-    const pyacl_axis axis = axes[last];
-#define COPY_AXIS(bytes)                                                                                               \
-    for (ptrdiff_t i = 0; i < axis.length; i++)                                                                        \
-    memcpy(dst + i * axis.dst_stride, src + i * axis.src_stride, (size_t)bytes)
-    if (last == 0)
-        SWITCH_PIXEL_BYTES(item_bytes, COPY_AXIS)
-    else
-        for (ptrdiff_t i = 0; i < axis.length; i++)
-            copy_tiny(src + i * axis.src_stride, dst + i * axis.dst_stride, item_bytes, axes, last - 1);
+// Scalar code gains nothing from the shapes of vectors, and takes them only for a test.
+static bool takes(const Copy *copy, const Family *family, bool is_for_vectors) {
+    const bool is_preferred = !is_for_vectors || copy->isa != SCALAR_ISA;
+    return family && (copy->is_block ? is_preferred : take_route(family->name, is_preferred));
 }
 
-// Returns whether the copy was so small that it is done.
-static bool copied_unplanned(const Planner *p) {
-    const Walk *walk = &p->walk;
-    if (p->axes.rank == 0)
-        memcpy(walk->dst, walk->src, (size_t)walk->item_bytes);
-    else if (p->bytes <= min_of(TINY_COPY_ITEMS * walk->item_bytes, TINY_COPY_BYTES))
-        copy_tiny(walk->src, walk->dst, walk->item_bytes, p->axes.axes, p->axes.rank - 1);
-    else
-        return false;
-    return true;
+static const Family *first_family_that_takes(Plan *plan) {
+    const Family *family = plan_runs(plan);
+    if (takes(&plan->copy, family, false))
+        return family;
+    family = plan_for_vectors(plan);
+    if (takes(&plan->copy, family, true))
+        return family;
+    plan->walk.kernels = &layout_kernels[plan->copy.isa];
+    family = plan_item_matrix(plan);
+    if (takes(&plan->copy, family, false))
+        return family;
+    family = plan_items(plan);
+    if (!plan->copy.is_block)
+        note_route(family->name);
+    return family;
 }
 
-bool pyacl_copy(const void *src, void *dst, ptrdiff_t item_bytes, pyacl_axis *axes, int rank, bool fresh) {
-    const LayoutKernels *kernels = &layout_kernels[active_isa()];
-    Planner p;
-    describe_copy(&p, kernels, src, dst, item_bytes, axes, rank);
-    if (copied_unplanned(&p))
-        return true;
-    plan_copy(&p, kernels, fresh, false);
-    return walk_on_pool(&p.walk, (double)p.bytes / 30);
+void choose_family(Plan *plan, const Copy *copy) {
+    assert(copy->rank >= 1);
+    plan->copy = *copy;
+    plan->walk = (Walk){.kernels = &layout_kernels[copy->isa]};
+    plan->family = first_family_that_takes(plan);
+    plan->walk.tile.src = plan->copy.src;
+    plan->walk.tile.dst = plan->copy.dst;
+    plan->walk.tile.item_bytes = copy->item_bytes;
 }
 
-void copy_block(Isa isa, const void *src, void *dst, ptrdiff_t item_bytes, pyacl_axis *axes, int rank,
-                CopyScratch *scratch) {
-    const LayoutKernels *kernels = &layout_kernels[isa];
-    Planner p;
-    describe_copy(&p, kernels, src, dst, item_bytes, axes, rank);
-    if (copied_unplanned(&p))
-        return;
-    plan_copy(&p, kernels, false, true);
-    walk_here(&p.walk, scratch);
+void cut_for_route(Plan *plan, RouteId route) {
+    assert(has_route(plan->family->routes(plan), route));
+    plan->walk.reading = layout_routes[route].reading;
+    plan->walk.writing = layout_routes[route].writing;
+    plan->walk.tile.streams = plan->walk.writing == WRITE_STREAMED;
+    plan->family->cut(plan, route);
+}
+
+// ---- Shared steps
+
+void clear_groups(Plan *plan) {
+    AxisGroup *const groups[] = {&plan->walk.rows, &plan->walk.columns, &plan->walk.repeats};
+    for (int i = 0; i < 3; i++)
+        *groups[i] = (AxisGroup){.axes = plan->grouped[i], .length = 1, .block = 1, .blocks = 1};
+    memset(plan->is_grouped, 0, sizeof plan->is_grouped);
+}
+
+int nearest_free_axis(const Plan *plan, bool either_side) {
+    int nearest = -1;
+    ptrdiff_t shortest = PTRDIFF_MAX;
+    for (int i = 0; i < plan->copy.rank; i++) {
+        const pyacl_axis axis = plan->copy.axes[i];
+        const ptrdiff_t stride =
+            min_of(magnitude(axis.src_stride), either_side ? magnitude(axis.dst_stride) : PTRDIFF_MAX);
+        if (!plan->is_grouped[i] && stride < shortest) {
+            nearest = i;
+            shortest = stride;
+        }
+    }
+    return nearest;
+}
+
+// Short staged runs must go on in the next repeat, or few of their lines would be whole.
+static void repeat_along_output(Plan *plan) {
+    enum { LONG_ENOUGH = 2048 };
+    Walk *walk = &plan->walk;
+    const ptrdiff_t column_bytes = typical_block(&walk->rows) * plan->copy.item_bytes;
+    const bool is_packed = walk->columns.rank && walk->columns.axes->dst_stride == column_bytes;
+    ptrdiff_t run = is_packed ? typical_tile_bytes(walk) : column_bytes;
+    for (int i = 0; i < plan->copy.rank && run < LONG_ENOUGH; i++) {
+        if (!plan->is_grouped[i] && plan->copy.axes[i].dst_stride == run) {
+            add_to_group(plan, &walk->repeats, i);
+            run *= plan->copy.axes[i].length;
+        }
+    }
+}
+
+void repeat_tile(Plan *plan, ptrdiff_t times) {
+    if (plan->walk.writing == WRITE_STAGED)
+        repeat_along_output(plan);
+    for (int axis = nearest_free_axis(plan, true); axis >= 0; axis = nearest_free_axis(plan, true))
+        add_to_group(plan, &plan->walk.repeats, axis);
+    cut_group(&plan->walk.repeats, clamp(times, 1, MAX_SIDE), 1);
+}
+
+bool shares_alignment(const Plan *plan, bool columns) {
+    ptrdiff_t strides = 0;
+    for (int i = 0; i < plan->copy.rank; i++)
+        strides |= plan->is_grouped[i] ? 0 : plan->copy.axes[i].dst_stride;
+    for (int i = 0; columns && i < plan->walk.columns.rank; i++)
+        strides |= plan->walk.columns.axes[i].dst_stride;
+    const ptrdiff_t item = plan->copy.item_bytes;
+    const bool fills_lines = item <= CACHE_LINE && (item & (item - 1)) == 0;
+    return strides % CACHE_LINE == 0 && fills_lines && ((uintptr_t)plan->copy.dst & (uintptr_t)(item - 1)) == 0;
+}
+
+ptrdiff_t large_tile_bytes(void) {
+    return clamp(cache_sizes().level2 / 4, SOURCE_STAGE_BYTES / 8, SOURCE_STAGE_BYTES / 4);
 }

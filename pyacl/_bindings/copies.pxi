@@ -18,13 +18,27 @@ cdef int copy_axes(cnp.ndarray source, cnp.ndarray target, c.pyacl_axis *axes, i
     return require_memory(succeeded)
 
 
-cdef int copy_permuted(cnp.ndarray source, const int *order, cnp.ndarray target, bint fresh) except -1:
-    """Copy `source` with its axes in `order`, or as they are for NULL. The two must not overlap."""
-    cdef c.pyacl_axis[c.PYACL_MAX_AXES] axes
+cdef inline void permute_axes(cnp.ndarray source, const int *order, cnp.ndarray target, c.pyacl_axis *axes) noexcept:
+    """Describe a copy of `source` with its axes in `order`, or as they are for NULL."""
     cdef int i, rank = source.ndim
     for i in range(rank):
         axes[rank - 1 - i] = c.pyacl_axis(target.shape[i], source.strides[order[i] if order else i], target.strides[i])
-    return copy_axes(source, target, axes, rank, fresh)
+
+
+cdef int copy_permuted(cnp.ndarray source, const int *order, cnp.ndarray target, bint fresh) except -1:
+    """The two must not overlap, unless `copies_in_place`."""
+    cdef c.pyacl_axis[c.PYACL_MAX_AXES] axes
+    permute_axes(source, order, target, axes)
+    return copy_axes(source, target, axes, source.ndim, fresh)
+
+
+cdef bint copies_in_place(cnp.ndarray source, const int *order, cnp.ndarray target) noexcept:
+    """Whether `copy_permuted` can write `target` although it is the memory of `source`."""
+    cdef c.pyacl_axis[c.PYACL_MAX_AXES] axes
+    if source.data != target.data:
+        return False
+    permute_axes(source, order, target, axes)
+    return c.pyacl_copies_in_place(cnp.PyArray_ITEMSIZE(source), axes, source.ndim)
 
 
 cdef inline cnp.ndarray apart_from(cnp.ndarray array, cnp.ndarray target):

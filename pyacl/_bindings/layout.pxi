@@ -14,7 +14,7 @@ cdef object permuted_copy(cnp.ndarray source, const int *order, out):
     for i in range(rank):
         shape[i] = source.shape[order[i] if order else i]
     cdef cnp.ndarray target = output_array(out, shape, rank, source.descr)
-    if out is not None:
+    if out is not None and not copies_in_place(source, order, target):
         source = apart_from(source, target)
     copy_permuted(source, order, target, fresh=out is None)
     return finished(target, out)
@@ -60,7 +60,8 @@ def transpose(a, axes=None, *, out=None):
     axes : sequence of int, optional
         Axis ``i`` of the result is axis ``axes[i]`` of `a`. By default the axes are reversed.
     out : ndarray or torch.Tensor, optional
-        Where to write the result. It may have any strides, and may overlap `a`.
+        Where to write the result. It may have any strides, and may overlap `a`. With ``out=a``, square matrices
+        are transposed in place.
 
     Returns
     -------
@@ -222,3 +223,37 @@ def ascontiguousarray(a, *, out=None):
     if out is None and cnp.PyArray_IS_C_CONTIGUOUS(source):
         return source
     return permuted_copy(source, NULL, out)
+
+
+# Hooks for tests and benchmarks
+
+cdef bytes opening_route = b""
+
+
+def _restart_tuner(str opening=""):
+    """Forget every job. Those that have the route `opening` then begin with it. No call may be running."""
+    global opening_route
+    opening_route = opening.encode()
+    c.restart_tuner(opening_route)
+
+
+def _take_turn(key, list routes, cost_of, other_kind=0, slices=0):
+    """Take a turn in an imaginary contest, where the route with an index costs `cost_of(index)`. Return the index."""
+    cdef const char *names[c.MOST_CONTESTANTS]
+    cdef bytes name
+    if not 1 <= len(routes) <= c.MOST_CONTESTANTS:
+        raise ValueError(f"routes has {len(routes)} names, but must have 1 to {c.MOST_CONTESTANTS}")
+    for i, name in enumerate(routes):
+        names[i] = name
+    cdef c.Contest contest = c.Contest(key, &names[0], len(routes), slices, other_kind)
+    cdef c.Turn turn = c.begin_turn(&contest)
+    c.report_turn(&turn, cost_of(turn.route))
+    return turn.route
+
+
+def _cache_sizes():
+    return c.cache_sizes()
+
+
+def _darwin_keeps_mask_registers(str release):
+    return c.darwin_keeps_mask_registers(release.encode())

@@ -1,0 +1,88 @@
+// The family of byte shuffles, which read their source in order.
+#include "layout/picks.h"
+#include "layout/plan.h"
+
+static RouteSet pick_routes(const Plan *plan) {
+    enum { STREAMED_ROW_BYTES = 16 << 10 }; // each end has a line that is both stored and streamed, at a great cost
+    const PickProgram *program = &plan->program;
+    const int vector = plan->walk.kernels->vector_bytes;
+    const bool fills_vectors = program->advance == vector && program->bytes % vector == 0;
+    const bool is_long = plan->walk.rows.length * plan->walk.rows.axes->dst_stride >= STREAMED_ROW_BYTES;
+    return only_route(BLOCKS) | only_route(PREFETCHED) | route_if(fills_vectors && is_long, STREAMED);
+}
+
+// Hardware does not foresee the end of each row of a mirrored image.
+static bool is_mirrored(const Walk *walk) { return walk->rows.axes->src_stride < 0; }
+
+static RouteId guess_for_picks(const Plan *plan, Residence where) {
+    if (where >= PARTLY_CACHED && has_route(pick_routes(plan), STREAMED))
+        return STREAMED;
+    return where > IN_LEVEL2 && is_mirrored(&plan->walk) ? PREFETCHED : BLOCKS;
+}
+
+static void cut_picks(Plan *plan, RouteId route) {
+    enum { BYTES_AHEAD = 4096 };
+    Walk *walk = &plan->walk;
+    const PickProgram *program = &plan->program;
+    const ptrdiff_t row_bytes = walk->rows.axes->dst_stride;
+    walk->move = walk->kernels->pick;
+    walk->tile.program = program;
+    walk->rows.lead = items_to_boundary(plan->copy.dst, row_bytes, CACHE_LINE);
+    cut_group(&walk->rows, ceil_div(2 * CALL_BYTES, program->bytes) * program->rows, program->rows);
+    repeat_tile(plan, 2 * CALL_BYTES / (typical_block(&walk->rows) * row_bytes));
+    if (route == BLOCKS)
+        return;
+    const bool has_short_rows = walk->repeats.rank && walk->rows.blocks == 1;
+    if (has_short_rows) {
+        const ptrdiff_t row_extent = max_of(walk->rows.length * magnitude(walk->rows.axes->src_stride), CACHE_LINE);
+        walk->tile.pick_ahead = ceil_div(BYTES_AHEAD, row_extent) * walk->repeats.axes->src_stride;
+    } else {
+        walk->tile.pick_ahead = is_mirrored(walk) ? -BYTES_AHEAD : BYTES_AHEAD;
+    }
+}
+
+// For each byte of a vector, compiling a pick takes about as long as moving this many items one by one.
+static ptrdiff_t affordable_picks(const Copy *copy, const LayoutKernels *kernels) {
+    enum { ITEMS_PER_COMPILED_BYTE = 100 };
+    return copy->bytes / (copy->item_bytes * kernels->vector_bytes * ITEMS_PER_COMPILED_BYTE);
+}
+
+const Family *plan_picks(Plan *plan, int most_picks, bool overlaps) {
+    static const Family families[] = {
+        {.name = "layout.picks", .routes = pick_routes, .guess = guess_for_picks, .cut = cut_picks},
+        {.name = "layout.overlapping_picks", .routes = pick_routes, .guess = guess_for_picks, .cut = cut_picks}};
+    const Copy *copy = &plan->copy;
+    const PickRequest request = {.axes = copy->axes,
+                                 .rank = copy->rank,
+                                 .item_bytes = copy->item_bytes,
+                                 .kernels = plan->walk.kernels,
+                                 .most_picks = (int)min_of(most_picks, affordable_picks(copy, plan->walk.kernels)),
+                                 .overlaps = overlaps};
+    const int axis = request.most_picks ? compile_picks(&plan->program, &request) : -1;
+    if (axis < 0)
+        return NULL;
+    clear_groups(plan);
+    for (int i = 0; i < axis; i++)
+        plan->is_grouped[i] = true;
+    add_to_group(plan, &plan->walk.rows, axis);
+    return &families[overlaps];
+}
+
+// Overlapping steps take one pick each, but cannot stream. Other picks must take in three items to beat the item mover.
+const Family *plan_any_picks(Plan *plan) {
+    enum { ITEMS_PER_PICK = 3, MOST_PICKS = 16 };
+    const Copy *copy = &plan->copy;
+    const LayoutKernels *widest = &layout_kernels[copy->isa];
+    while (widest->vector_bytes > QUAD_BYTES && affordable_picks(copy, widest) < 2)
+        widest--;
+    const int window = widest->window_bytes;
+    const bool streams_lines = window == CACHE_LINE && !copy->is_block && residence_of(copy->bytes) >= PARTLY_CACHED;
+    plan->walk.kernels = widest;
+    while (plan->walk.kernels->vector_bytes > window)
+        plan->walk.kernels--;
+    const Family *family = streams_lines ? NULL : plan_picks(plan, 1, true);
+    if (family)
+        return family;
+    plan->walk.kernels = widest;
+    return plan_picks(plan, (int)clamp(window / copy->item_bytes / ITEMS_PER_PICK, 1, MOST_PICKS), false);
+}
