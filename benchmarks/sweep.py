@@ -39,10 +39,10 @@ class Job:
         return f"seed {self.seed}: {source.dtype.str[1:]} {source.shape}, strides {source.strides} to {out.strides}"
 
 
-def random_shape(rng: np.random.Generator, itemsize: int) -> list[int]:
+def random_shape(rng: np.random.Generator, itemsize: int, smallest: int, largest: int) -> list[int]:
     """Some axes are as short as channels are, and the others share what is left of a log-uniform size."""
     rank = rng.choice([2, 2, 3, 3, 3, 4, 4, 4, 5, 6])
-    count = math.exp(rng.uniform(math.log(SMALLEST), math.log(LARGEST))) / itemsize
+    count = math.exp(rng.uniform(math.log(smallest), math.log(largest))) / itemsize
     shape = [int(length) for length in rng.choice(SHORT_LENGTHS, rng.integers(rank))]
     left = max(count / math.prod(shape), 2)
     for share in rng.dirichlet(np.full(rank - len(shape), 4)):
@@ -70,7 +70,7 @@ def view_of(pool: np.ndarray, shape: list[int], dtype: np.dtype, kind: str, rng:
 def random_job(seed: int, source_pool: np.ndarray, out_pool: np.ndarray) -> Job:
     rng = np.random.default_rng(seed)
     dtype, view, out = np.dtype(rng.choice(DTYPES)), rng.choice(VIEWS), rng.choice(OUTS)
-    while math.prod(shape := random_shape(rng, dtype.itemsize)) * dtype.itemsize > 2 * LARGEST:
+    while math.prod(shape := random_shape(rng, dtype.itemsize, SMALLEST, LARGEST)) * dtype.itemsize > 2 * LARGEST:
         pass
     source = view_of(source_pool, shape, dtype, view, rng).transpose(rng.permutation(len(shape)))
     families = [f"source {view}", f"`out` {out}", f"items of {dtype.itemsize:2} bytes"]
