@@ -49,6 +49,7 @@ JOBS = {
     "crop": (lambda: items((70, 1500), 1)[:, 3:1400], "items", IN_ORDER),
     "stepped": (lambda: items((40, 600), 16)[:, ::2], "items", IN_ORDER),
 }
+FAMILIES = {family for _, family, _ in JOBS.values()}
 
 
 def named(routes):
@@ -56,9 +57,10 @@ def named(routes):
 
 
 def copy_by(routes, view, out):
-    """Check a copy with `routes` forced, and return those that it took."""
+    """Check a copy with `routes` forced, and return those that it took. To force a family is to avoid the others."""
+    avoided = FAMILIES - set(routes) if FAMILIES & set(routes) else []
     wipe(out)
-    _, taken = routes_of(lambda: pyacl.ascontiguousarray(view, out=out), named(routes))
+    _, taken = routes_of(lambda: pyacl.ascontiguousarray(view, out=out), named(routes), named(avoided))
     assert_same(out, view, f"by {sorted(taken)}")
     assert_nothing_else_written(out)
     return taken
@@ -78,7 +80,7 @@ def test_each_route_of_each_family(make_view, family, routes):
 
 
 def test_every_name_is_tested():
-    tested = {*ROUTES, *(family for _, family, _ in JOBS.values()), "unplanned", "alone", "in_place"}
+    tested = {*ROUTES, *FAMILIES, "unplanned", "alone", "in_place"}
     assert set(named(tested)) == routes_named_in("layout")
 
 
