@@ -17,6 +17,7 @@ typedef enum {
     PYACL_F64,
     PYACL_U64,
     PYACL_I64,
+    PYACL_BF16,   // can be converted, but not interpolated
     PYACL_OPAQUE, // can be moved, but not computed with
 } pyacl_type;
 

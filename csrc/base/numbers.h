@@ -6,16 +6,18 @@
 
 #include <math.h>
 
-// The types that float32 holds exactly. Vector kernels compute with these.
+// The types that can be interpolated and that float32 holds exactly. Vector kernels compute with these.
 enum { SINGLE_TYPES = PYACL_F32 + 1 };
 
 INLINE bool is_single(pyacl_type type) { return type <= PYACL_F32; }
-INLINE bool is_float(pyacl_type type) { return type == PYACL_F16 || type == PYACL_F32 || type == PYACL_F64; }
+INLINE bool is_float(pyacl_type type) {
+    return type == PYACL_F16 || type == PYACL_F32 || type == PYACL_F64 || type == PYACL_BF16;
+}
 INLINE bool is_signed(pyacl_type type) {
     return type == PYACL_I8 || type == PYACL_I16 || type == PYACL_I32 || type == PYACL_I64;
 }
 INLINE int type_bytes(pyacl_type type) {
-    return type <= PYACL_I8 ? 1 : type <= PYACL_F16 ? 2 : type <= PYACL_I32 ? 4 : 8;
+    return type <= PYACL_I8 ? 1 : type <= PYACL_F16 || type == PYACL_BF16 ? 2 : type <= PYACL_I32 ? 4 : 8;
 }
 
 // The range of an integer type, as far as a double holds it exactly.
@@ -90,6 +92,17 @@ INLINE uint16_t to_half(float value) {
     return (uint16_t)(sign | (size - (112u << 23) + 0xFFF + (size >> 13 & 1)) >> 13);
 }
 
+// A bfloat16 is the high half of a float32.
+enum { BFLOAT_NAN = 0x7FC0 };
+
+INLINE float from_bfloat(uint16_t bfloat) { return (Number){.u32 = (uint32_t)bfloat << 16}.f32; }
+
+// Rounds to even. The carry would turn some NaNs into an infinity or a zero.
+INLINE uint16_t to_bfloat(float value) {
+    const uint32_t bits = (Number){.f32 = value}.u32;
+    return (uint16_t)(isnan(value) ? BFLOAT_NAN : (bits + 0x7FFF + (bits >> 16 & 1)) >> 16);
+}
+
 INLINE double load_number(const uint8_t *p, pyacl_type type) {
     Number number;
     memcpy(&number, p, (size_t)type_bytes(type));
@@ -104,6 +117,7 @@ INLINE double load_number(const uint8_t *p, pyacl_type type) {
     case PYACL_I32: return number.i32;
     case PYACL_U64: return (double)number.u64;
     case PYACL_I64: return (double)number.i64;
+    case PYACL_BF16: return from_bfloat(number.u16);
     default: return number.f64;
     }
 }
@@ -117,6 +131,8 @@ INLINE void store_number(uint8_t *p, pyacl_type type, double value) {
         number.f32 = (float)value;
     } else if (type == PYACL_F16) {
         number.u16 = to_half((float)value);
+    } else if (type == PYACL_BF16) {
+        number.u16 = to_bfloat((float)value);
     } else {
         const double low = lowest_value(type), high = highest_value(type);
         const double limited = value >= high ? high : value > low ? value : value <= low ? low : 0;

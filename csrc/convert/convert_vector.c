@@ -65,6 +65,8 @@ INLINE void convert_to(const Conversion *c, pyacl_type to) {
 #define FROM_TYPE(from) convert_rows(c, from, to, false)
     if (c->src_step != type_bytes(c->src_type))
         convert_rows(c, PYACL_U8, to, true);
+    else if (c->src_type == PYACL_BF16)
+        FROM_TYPE(PYACL_BF16);
     else
         SWITCH_SINGLE_TYPES(c->src_type, FROM_TYPE, convert_scalar(c))
 }
@@ -73,6 +75,8 @@ static void convert(const Conversion *c) {
 #define TO_TYPE(to) convert_to(c, to)
     if (c->swapped)
         convert_scalar(c);
+    else if (c->dst_type == PYACL_BF16)
+        TO_TYPE(PYACL_BF16);
     else
         SWITCH_SINGLE_TYPES(c->dst_type, TO_TYPE, convert_scalar(c))
 }
@@ -122,12 +126,14 @@ INLINE void convert_colours_to(const ColourConversion *conversion, ptrdiff_t wid
 static void convert_colours(const ColourConversion *conversion) {
     const Conversion *first = &conversion->channels[0];
     assert(first->src_type == PYACL_U8 && first->src_step >= 1 && first->src_step <= 4);
-    const bool is_usual = first->dst_type == PYACL_F32 || first->dst_type == PYACL_F16;
+    const bool is_usual = is_float(first->dst_type) && first->dst_type != PYACL_F64;
     const ptrdiff_t together = is_usual ? direct_values(first, true) : 0;
     if (together && first->dst_type == PYACL_F32)
         convert_colours_to(conversion, together, PYACL_F32);
-    else if (together)
+    else if (together && first->dst_type == PYACL_F16)
         convert_colours_to(conversion, together, PYACL_F16);
+    else if (together)
+        convert_colours_to(conversion, together, PYACL_BF16);
     for (int c = 0; c < 3 && together < first->width; c++) {
         Conversion rest = conversion->channels[c];
         rest.src += together * rest.src_step;

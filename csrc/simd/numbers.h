@@ -4,6 +4,13 @@
 #include "base/numbers.h"
 #include "simd/simd.h"
 
+// As to_bfloat, in the low half of each lane.
+INLINE vi vf_to_bfloat(vf v) {
+    const vi odd = vi_and(vi_shift_right32(vf_bits(v), 16), vi_set32(1));
+    const vf carried = vf_from_bits(vi_add32(vi_add32(vf_bits(v), vi_set32(0x7FFF)), odd));
+    return vi_shift_right32(vf_bits(vf_if_equal(v, v, carried, vf_from_bits(vi_set32(BFLOAT_NAN << 16)))), 16);
+}
+
 // Item `index` of those that are packed in each 32-bit lane.
 INLINE vf vf_decode(vi words, int index, pyacl_type type) {
     const int bits = 8 * type_bytes(type), below = index * bits, above = 32 - bits - below;
@@ -13,13 +20,15 @@ INLINE vf vf_decode(vi words, int index, pyacl_type type) {
         return vf_from_int(vi_shift_signed32(above ? vi_shift_left32(words, above) : words, 32 - bits));
     vi item = below ? vi_shift_right32(words, below) : words;
     item = above ? vi_and(item, vi_set32((1 << bits) - 1)) : item;
+    if (type == PYACL_BF16)
+        return vf_from_bits(vi_shift_left32(item, 16));
     return type == PYACL_F16 ? vf_from_half(item) : vf_from_int(item);
 }
 
 // The bits of the nearest value of `type`, in the low bytes of each lane. `in_range` spares the saturation.
 INLINE vi vf_encode(vf v, pyacl_type type, bool in_range) {
     if (is_float(type))
-        return type == PYACL_F32 ? vf_bits(v) : vf_to_half(v);
+        return type == PYACL_F32 ? vf_bits(v) : type == PYACL_F16 ? vf_to_half(v) : vf_to_bfloat(v);
     const vf zero = vf_set(0), low = vf_set((float)lowest_value(type)), high = vf_set((float)highest_value(type));
     if (!in_range) { // each half turns NaN into 0
         const vf positive = vf_at_most(vf_at_least(v, zero), high);
@@ -30,6 +39,8 @@ INLINE vi vf_encode(vf v, pyacl_type type, bool in_range) {
 }
 
 INLINE vf vf_load_as(const uint8_t *p, pyacl_type type) {
+    if (type == PYACL_BF16)
+        return vf_from_bits(vi_shift_left32(vi_load_u16(p), 16));
     if (is_float(type))
         return type == PYACL_F32 ? vf_load(p) : vf_load_half(p);
     const vi items = type_bytes(type) == 1 ? vi_load_u8(p) : vi_load_u16(p);

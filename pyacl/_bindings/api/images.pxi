@@ -1,7 +1,7 @@
 cdef extern from "api/images.h" nogil:
     ctypedef enum pyacl_type:
         PYACL_U8, PYACL_I8, PYACL_U16, PYACL_I16, PYACL_F16, PYACL_F32
-        PYACL_U32, PYACL_I32, PYACL_F64, PYACL_U64, PYACL_I64, PYACL_OPAQUE
+        PYACL_U32, PYACL_I32, PYACL_F64, PYACL_U64, PYACL_I64, PYACL_BF16, PYACL_OPAQUE
 
     ctypedef struct pyacl_images:
         uint8_t *data
