@@ -174,6 +174,7 @@ class _StandIn:
 @final
 class _Source:
     array: Final[NDArray[Any]]
+    dtype: Final[np.dtype[Any]]  # that the engines see
     layout: Final[str]
 
 @final

@@ -31,9 +31,13 @@ typedef struct {
     bool swapped; // not in native byte order
 } pyacl_images;
 
-// Where pixels come from.
+// Where pixels come from. `images` has the shape and the type that an engine sees. Its address, strides and byte order
+// are those of what is stored: of a frame, the luma plane, with a channel stride of 0.
 typedef struct {
     pyacl_images images;
+    bool casts; // the items are stored as `stored_type`, and read as float32 or float64
+    pyacl_type stored_type;
+    const struct pyacl_yuv *yuv; // NULL, or the frame that is read as uint8 RGB; api/yuv.h describes it
 } pyacl_source;
 
 // Output channel c is source channel `source`, times `scale`, plus `offset`, in unfused float32.

@@ -34,6 +34,16 @@ INLINE void narrow_lanes(const uint8_t *src, uint8_t *dst, pyacl_type type) {
     vi_store_low_bytes(dst, size == 4 ? words : vi_and(words, vi_set32((1 << 8 * size) - 1)), size);
 }
 
+// The two halves of a uint32 convert exactly, so that only their sum is rounded.
+INLINE vf load_as_floats(const uint8_t *src, pyacl_type type) {
+    if (is_single(type))
+        return vf_load_as(src, type);
+    const vi words = vi_load(src);
+    if (type == PYACL_I32)
+        return vf_from_int(words);
+    return vf_add(vf_mul(vf_decode(words, 1, PYACL_U16), vf_set(0x1p16f)), vf_decode(words, 0, PYACL_U16));
+}
+
 INLINE void cast_row(Cast c, pyacl_type from, pyacl_type to) {
     for (ptrdiff_t i = 0; i < c.values; i = next_block(i, LANES, c.values)) {
         const uint8_t *src = c.src + i * type_bytes(from);
@@ -43,16 +53,16 @@ INLINE void cast_row(Cast c, pyacl_type from, pyacl_type to) {
         else if (to == PYACL_F64)
             widen_lanes(src, dst, from);
         else
-            vf_store(dst, vf_load_as(src, from));
+            vf_store(dst, load_as_floats(src, from));
     }
 }
 
 static void cast(const Cast *c) {
-    if (c->values >= LANES && c->src_type == PYACL_F16 && c->dst_type == PYACL_F32) {
-        cast_row(*c, PYACL_F16, PYACL_F32);
-        return;
-    }
     UNROLL for (int type = 0; type < PYACL_F64; type++) {
+        if (c->values >= LANES && c->src_type == (pyacl_type)type && c->dst_type == PYACL_F32) {
+            cast_row(*c, type, PYACL_F32);
+            return;
+        }
         if (c->values >= LANES && c->src_type == (pyacl_type)type && c->dst_type == PYACL_F64) {
             cast_row(*c, type, PYACL_F64);
             return;

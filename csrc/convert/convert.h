@@ -23,8 +23,8 @@ typedef struct {
     Conversion channels[3];
 } ColourConversion;
 
-// A row of values in another type: float16 as float32, any type as float64, or float64 as any type but the 64-bit
-// integers. Integers round half to even and saturate, and must not be given NaN. The rows do not overlap.
+// A row of values in another type: any type as float32 or float64, or float64 as any type but the 64-bit integers.
+// Each value is rounded once, half to even. Integers saturate, and must not be given NaN. The rows do not overlap.
 typedef struct {
     const uint8_t *src;
     uint8_t *dst;

@@ -10,7 +10,7 @@ typedef struct {
 
 INLINE Passes plan_passes(const Source *source, const pyacl_output *output, ptrdiff_t most_channels) {
     const pyacl_images *from = &source->images, *to = &output->images;
-    const bool planes = from->pixel_stride == from->item_bytes && to->pixel_stride == to->item_bytes;
+    const bool planes = stores_planes(source) && to->pixel_stride == to->item_bytes;
     const bool rules_span_passes = output->rules && from->channels > most_channels;
     const ptrdiff_t channels = planes || rules_span_passes ? 1 : min_of(from->channels, most_channels);
     const bool per_rule = output->rules && channels < from->channels;

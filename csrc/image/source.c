@@ -1,19 +1,86 @@
 #include "image/source.h"
+#include "convert/convert.h"
+
+enum { PIECE_VALUES = 1024 }; // that are cast at a time: both buffers then stay in L1
+
+// Both sides have packed pixels, in native byte order.
+static void cast_rows(Isa isa, const pyacl_images *from, const pyacl_images *to) {
+    const ptrdiff_t rows = has_adjoining_rows(from) && has_adjoining_rows(to) ? to->height : 1;
+    for (ptrdiff_t y = 0; y < to->height; y += rows)
+        convert_kernels[isa].cast(&(Cast){.src = from->data + y * from->row_stride,
+                                          .dst = to->data + y * to->row_stride,
+                                          .values = rows * to->width * to->channels,
+                                          .src_type = from->type,
+                                          .dst_type = to->type});
+}
+
+// Casts at most PIECE_VALUES. A side that the kernel cannot take as it is goes through a buffer.
+static void cast_piece(Isa isa, const pyacl_images *from, const pyacl_images *to, CopyScratch *scratch) {
+    LINE_ALIGNED double before[PIECE_VALUES], after[PIECE_VALUES];
+    const bool gathers = from->swapped || !has_packed_pixels(from), scatters = !has_packed_pixels(to);
+    const pyacl_images packed_from = gathers ? packed_like(*from, before, false) : *from;
+    const pyacl_images packed_to = scatters ? packed_like(*to, after, false) : *to;
+    if (gathers)
+        copy_to_native(isa, from, &packed_from, scratch);
+    cast_rows(isa, &packed_from, &packed_to);
+    if (scatters)
+        copy_image(isa, &packed_to, to, scratch);
+}
+
+static void cast_in_pieces(Isa isa, const pyacl_images *from, const pyacl_images *to, CopyScratch *scratch) {
+    const ptrdiff_t width = min_of(to->width, PIECE_VALUES / to->channels);
+    const ptrdiff_t height = PIECE_VALUES / (width * to->channels);
+    for (ptrdiff_t y = 0; y < to->height; y += height) {
+        for (ptrdiff_t x = 0; x < to->width; x += width) {
+            const Region piece = {
+                .x = x, .y = y, .width = min_of(width, to->width - x), .height = min_of(height, to->height - y)};
+            const pyacl_images piece_from = crop(from, piece), piece_to = crop(to, piece);
+            cast_piece(isa, &piece_from, &piece_to, scratch);
+        }
+    }
+}
+
+static void cast_image(Isa isa, const pyacl_images *from, const pyacl_images *to, CopyScratch *scratch) {
+    if (!from->swapped && has_packed_pixels(from) && has_packed_pixels(to)) {
+        cast_rows(isa, from, to);
+        return;
+    }
+    const ptrdiff_t together = to->pixel_stride == to->item_bytes ? 1 : PIECE_VALUES;
+    for (ptrdiff_t first = 0; first < to->channels; first += together) {
+        const ptrdiff_t channels = min_of(together, to->channels - first);
+        const pyacl_images some_from = channels_of(*from, first, channels), some_to = channels_of(*to, first, channels);
+        cast_in_pieces(isa, &some_from, &some_to, scratch);
+    }
+}
 
 void fetch_region(const Source *source, Region region, const pyacl_images *buffer, CopyScratch *scratch) {
     assert(region.x >= 0 && region.x + region.width <= source->images.width);
     assert(region.y >= 0 && region.y + region.height <= source->images.height);
-    const pyacl_images stored = crop(&source->images, region);
-    copy_to_native(source->isa, &stored, buffer, scratch);
+    const pyacl_images whole = stored_images(source), stored = crop(&whole, region);
+    if (source->casts)
+        cast_image(source->isa, &stored, buffer, scratch);
+    else
+        copy_to_native(source->isa, &stored, buffer, scratch);
+}
+
+INLINE void copy_item(uint8_t *to, const uint8_t *from, const pyacl_images *stored) {
+    copy_small(to, from, stored->item_bytes);
+    if (stored->swapped)
+        reverse_bytes(to, stored->item_bytes);
 }
 
 void fetch_pixel(const Source *source, ptrdiff_t image, ptrdiff_t x, ptrdiff_t y, uint8_t *pixel) {
-    const pyacl_images *images = &source->images;
-    const uint8_t *stored = pixel_address(images, image, x, y);
-    for (ptrdiff_t c = 0; c < images->channels; c++) {
-        uint8_t *item = pixel + c * images->item_bytes;
-        copy_small(item, stored + c * images->channel_stride, images->item_bytes);
-        if (images->swapped)
-            reverse_bytes(item, images->item_bytes);
+    const pyacl_images stored = stored_images(source);
+    const uint8_t *first = pixel_address(&stored, image, x, y);
+    for (ptrdiff_t c = 0; c < stored.channels; c++) {
+        uint8_t *item = pixel + c * source->images.item_bytes;
+        Number native;
+        copy_item(source->casts ? native.bytes : item, first + c * stored.channel_stride, &stored);
+        if (source->casts)
+            cast_scalar(&(Cast){.src = native.bytes,
+                                .dst = item,
+                                .values = 1,
+                                .src_type = stored.type,
+                                .dst_type = source->images.type});
     }
 }

@@ -8,15 +8,44 @@ typedef struct {
     Isa isa;
     pyacl_images images; // the shape and the type of what is fetched
     bool lends;          // `images` can be read where it lies: it holds the values, in native byte order
+    bool casts;          // as in pyacl_source, and so are the next two
+    pyacl_type stored_type;
+    const struct pyacl_yuv *yuv;
+    ptrdiff_t first_channel; // of the whole source
 } Source;
 
+// The items as they lie in memory. A frame has none such.
+INLINE pyacl_images stored_images(const Source *source) {
+    pyacl_images stored = source->images;
+    if (source->casts) {
+        stored.type = source->stored_type;
+        stored.item_bytes = type_bytes(source->stored_type);
+    }
+    return stored;
+}
+
 INLINE Source open_source(Isa isa, const pyacl_source *given) {
-    return (Source){.isa = isa, .images = tidy_strides(given->images), .lends = !given->images.swapped};
+    Source source = {.isa = isa,
+                     .images = given->images,
+                     .lends = !given->images.swapped && !given->casts && !given->yuv,
+                     .casts = given->casts,
+                     .stored_type = given->stored_type,
+                     .yuv = given->yuv};
+    source.images = tidy_strides(stored_images(&source));
+    source.images.type = given->images.type;
+    source.images.item_bytes = given->images.item_bytes;
+    return source;
+}
+
+// Whether each channel is stored apart, so that fetching one costs only its share.
+INLINE bool stores_planes(const Source *source) {
+    return !source->yuv && source->images.pixel_stride == stored_images(source).item_bytes;
 }
 
 INLINE Source source_channels(const Source *source, ptrdiff_t first, ptrdiff_t count) {
     Source some = *source;
     some.images = channels_of(source->images, first, count);
+    some.first_channel += first;
     return some;
 }
 

@@ -43,8 +43,8 @@ cdef bytes read_fill(fill, _Source source):
     if 0 < images.channels * images.item_bytes <= SHORT_PIXEL_BYTES and images.type != c.PYACL_OPAQUE:
         if type(fill) is int and fill == 0:
             return ZERO_PIXEL
-        pixel = short_cut(fill, cnp.PyArray_TYPE(source.array), images)
+        pixel = short_cut(fill, source.seen_dtype().type_num, images)
         if pixel is not None:
             return pixel
     _refuse_masks(fill, "fill")
-    return in_default_float_mode(fill_pixel, (fill, native_dtype(source.array), images.channels)).tobytes()
+    return in_default_float_mode(fill_pixel, (fill, source.seen_dtype(), images.channels)).tobytes()

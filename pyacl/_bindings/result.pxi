@@ -106,7 +106,7 @@ cdef _Result tensor_result(_Source source, Extent extent, fmt, out):
 cdef inline _Result read_result(_Source source, Extent extent, to, out):
     """Check `to` and `out`, for images of `extent` that are made from `source`."""
     if to is None:
-        return plain_result(extent, native_dtype(source.array), out)
+        return plain_result(extent, source.seen_dtype(), out)
     if not isinstance(to, TensorFormat):
         raise TypeError(f"to must be a pyacl.TensorFormat, not {to!r}")
     return tensor_result(source, extent, to, out)

@@ -22,6 +22,7 @@ cdef class _Source:
 
     cdef readonly cnp.ndarray array
     cdef tuple modes  # of the Pillow images that it came from; None for a plain array
+    cdef cnp.dtype cast_dtype  # None, or the float type that the items become as they are fetched
     cdef int layout_index
     cdef c.pyacl_source described
 
@@ -29,9 +30,32 @@ cdef class _Source:
     def layout(self):
         return LAYOUTS[self.layout_index]
 
+    @property
+    def dtype(self):
+        return self.seen_dtype()
+
+    cdef cnp.dtype seen_dtype(self):
+        """Return the dtype that the engines see, which is that of the fill and of a plain result."""
+        return native_dtype(self.array) if self.cast_dtype is None else self.cast_dtype
+
     cdef void use(self, cnp.ndarray array, int layout) noexcept:
         self.array, self.layout_index = array, layout
         describe(array, axes_of(layout), &self.described.images)
+        self.described.casts = self.cast_dtype is not None
+        if self.described.casts:
+            self.described.stored_type = self.described.images.type
+            self.described.images.item_bytes = self.cast_dtype.itemsize
+            self.described.images.type = c.PYACL_F32 if self.cast_dtype.itemsize == 4 else c.PYACL_F64
+
+    cdef int read_as(self, cnp.dtype dtype) except -1:
+        """Have the engines see ``array.astype(dtype)``, for native float32 or float64. `use` must follow."""
+        if self.array.descr.kind == "c":
+            raise TypeError(f"src has dtype {self.array.descr}, but with dtype={dtype.name!r} it must be real")
+        if type_of(self.array) == c.PYACL_OPAQUE:  # long double, or another package's type: only NumPy can read it
+            self.array = self.array.astype(dtype)
+        if native_dtype(self.array) != dtype:
+            self.cast_dtype = dtype
+        return 0
 
     cdef int require_pixels(self) except -1:
         if self.described.images.height == 0 or self.described.images.width == 0:
@@ -45,6 +69,7 @@ cdef class _Source:
 
     cdef int make_readable(self, bint as_numbers) except -1:
         """Take a copy of what an engine would misread. `as_numbers` says that it will convert the values."""
+        as_numbers = as_numbers or self.described.casts
         if self.described.images.swapped and cnp.PyArray_ISCOMPLEX(self.array):  # its halves are swapped separately
             self.use(self.array.astype(native_dtype(self.array)), self.layout_index)
         elif as_numbers and cnp.PyArray_ISBOOL(self.array) and self.array.view(np.uint8).max(initial=0) > 1:
@@ -70,8 +95,15 @@ cdef _Source take_source(src):
     return source
 
 
-cdef _Source read_source(src, layout, c.pyacl_interpolation interpolation):
-    """Return images that can be sampled with `interpolation`."""
+cdef cnp.dtype read_float_dtype(dtype):
+    known = known_dtype(dtype)
+    if known is None or known.kind != "f" or known.itemsize not in (4, 8):
+        raise (TypeError if known is None else ValueError)(f"dtype is {dtype!r}, but must be float32, float64 or None")
+    return np.dtype(np.float32 if known.itemsize == 4 else np.float64)
+
+
+cdef _Source read_source(src, layout, c.pyacl_interpolation interpolation, dtype=None):
+    """Return images that can be sampled with `interpolation`. `dtype` is the public keyword, as it came."""
     cdef _Source source = take_source(src)
     cdef cnp.ndarray array = source.array
     cdef int number = cnp.PyArray_TYPE(array)
@@ -81,13 +113,15 @@ cdef _Source read_source(src, layout, c.pyacl_interpolation interpolation):
     if PyDataType_REFCHK(array.descr) or not (numeric or added):
         found = "is None" if src is None else f"has dtype {array.descr}"
         raise TypeError(f"src {found}, but must hold bool or numbers")
+    if dtype is not None:
+        source.read_as(read_float_dtype(dtype))
     if interpolation != c.PYACL_NEAREST:
-        if type_of(array) > c.PYACL_F64 or cnp.PyTypeNum_ISBOOL(number):
+        if dtype is None and (type_of(array) > c.PYACL_F64 or cnp.PyTypeNum_ISBOOL(number)):
             raise TypeError(
                 f"src has dtype {array.descr}, but interpolation needs 8-, 16- or 32-bit integers, float16, float32 or "
                 "float64; interpolation='nearest' takes bool and every number type"
             )
         if source.modes:
             refuse_blending(source.modes)
-    source.use(array, read_layout(array, layout))
+    source.use(source.array, read_layout(array, layout))
     return source

@@ -13,6 +13,9 @@ cdef extern from "api/images.h" nogil:
 
     ctypedef struct pyacl_source:
         pyacl_images images
+        bint casts
+        pyacl_type stored_type
+        const void *yuv
 
     ctypedef struct pyacl_channel_rule:
         ptrdiff_t source
