@@ -74,6 +74,11 @@ SCENES = {
     "slight turn": Scene(matrix=turn(SOURCE, RESULT, 0.02, 0.7)),
     "turn": Scene(matrix=turn(SOURCE, RESULT, 0.3, 1.1)),
     "tilt": Scene(matrix=turn(SOURCE, RESULT, 0.05, tilt=(5e-4, -1e-3))),
+    "zoom": Scene(matrix=np.array([[0.7, 0, -3.3], [0, 1.4, 2.2], [0, 0, 1]])),
+    "mirrored shrink": Scene(matrix=np.array([[-2.6, 0, 160.1], [0, -0.5, 8], [0, 0, 1]])),
+    "whole shift": Scene(matrix=shifted(-7, 3)),
+    "flip": Scene(matrix=np.array([[-1, 0, 155], [0, -1, 17], [0, 0, 1]])),
+    "quarter turn": Scene(matrix=np.array([[0, 1, -2], [-1, 0, 40], [0, 0, 1]])),
     "mostly fill": Scene(matrix=shifted(130, 25) @ turn(SOURCE, RESULT, 0.01)),
     "tilted fill": Scene(matrix=shifted(150, 25) @ turn(SOURCE, RESULT, 0.01, tilt=(1e-4, 1e-4))),
     "planned fill": Scene((GENTLE[0] + 90, GENTLE[1] + 20), planned=True),
@@ -122,7 +127,7 @@ class Case:
 
 
 FOLDING = BORDERS[1:]
-UNPADDED = ("warp.padded",)
+UNPADDED = ("warp.padded", "warp.copied_source")
 BY_PIXELS = ("coordinates.kernel_cells", "coordinates.holes", "coordinates.affine_terms", "coordinates.rays")
 WIDE_WINDOWS = tuple(isa for isa in ISAS if isa == "avx512")
 
@@ -145,7 +150,9 @@ SAMPLING_ROUTES = {
         Case(("gentle", "slight turn"), SHORT, storages=(mirrored,), avoid=UNPADDED),
         Case(SMOOTH, (("i2", 2), ("f4", 3), ("f8", 2)), storages=(byte_swapped, as_planes), avoid=UNPADDED),
     ],
-    "warp.padded": [Case(("lens", "planned lens", *SMOOTH), SHORT, storages=(np.copy, mirrored))],
+    "warp.padded": [
+        Case(("lens", "planned lens", *SMOOTH), SHORT, storages=(np.copy, mirrored), avoid=("warp.copied_source",))
+    ],
     "warp.patch": [
         Case(ACROSS_EDGES, storages=(np.copy, byte_swapped, as_planes), avoid=(*UNPADDED, "warp.folded_taps"))
     ],
@@ -161,6 +168,14 @@ SAMPLING_ROUTES = {
     "warp.ready_windows": [
         Case(("planned gentle",), (("u1", 1),), ("nearest", "linear"), storages=(np.copy, mirrored)),
         Case(("planned gentle",), (("u1", 2), ("u2", 1), ("f2", 1)), ("nearest",)),
+    ],
+    "warp.copy": [Case(("whole shift", "flip", "quarter turn"), storages=(np.copy, mirrored, as_planes))],
+    "warp.separable": [
+        Case(("zoom", "mirrored shrink"), tuple(pixel for pixel in SHORT if pixel[0] != "i4")),
+    ],
+    "warp.copied_source": [
+        Case(ACROSS_EDGES, storages=(mirrored,)),
+        Case(ACROSS_EDGES, (("u1", 3), ("f4", 3), ("f8", 2)), storages=(as_planes,)),
     ],
     "warp.into_output": [Case(ACROSS_EDGES, (*PACKED, ("f4", 70)))],
     "warp.prefetch": [Case(ACROSS_EDGES + SMOOTH)],
