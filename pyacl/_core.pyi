@@ -11,7 +11,7 @@ from pyacl._format import TensorFormat
 _Out = TypeVar("_Out", default=NDArray[Any])
 
 _Isa: TypeAlias = Literal["avx512", "avx2", "sse41", "neon", "scalar"]
-_Layout: TypeAlias = Literal["HW", "HWC", "CHW", "NHW", "NHWC", "NCHW"]
+_Layout: TypeAlias = Literal["HW", "HWC", "CHW", "NHW", "NHWC", "NCHW", "...HW", "...HWC"]
 _Interpolation: TypeAlias = Literal["nearest", "linear", "cubic", "catmull_rom"]
 _AxisBorder: TypeAlias = Literal["constant", "edge", "reflect", "symmetric", "wrap"]
 _Border: TypeAlias = _AxisBorder | Literal["transparent"] | tuple[_AxisBorder, _AxisBorder]
@@ -182,6 +182,7 @@ class _Transform:
     matrices: Final[NDArray[np.float64]]  # (N, 3, 3), output to source; None for maps
     map_x: Final[NDArray[Any] | None]
     map_y: Final[NDArray[Any] | None]
+    leading: Final[tuple[int, ...]]
     fixed_point: Final[bool]
     relative: Final[bool]
     def move_origins(self, *, source: tuple[int, int], output: tuple[int, int]) -> None: ...

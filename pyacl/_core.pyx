@@ -46,8 +46,10 @@ include "_bindings/layout.pxi"
 
 # What the functions on images share
 include "_bindings/images.pxi"
+include "_bindings/stacks.pxi"
 include "_bindings/source.pxi"
 include "_bindings/fill.pxi"
+include "_bindings/nodata.pxi"
 include "_bindings/result.pxi"
 
 # Remaps and warps

@@ -2,9 +2,10 @@
 #include "api/runtime.h"
 #include "coordinates/plan.h"
 
-INLINE const PlannedTile *stored_tile(const pyacl_plan *plan, Region tile) {
+INLINE const PlannedTile *stored_tile(const pyacl_transform *transform, Region tile) {
+    const pyacl_plan *plan = transform->plan;
     const Tiling *tiling = &plan->tiling;
-    const ptrdiff_t image = plan->count == 1 ? 0 : tile.image;
+    const ptrdiff_t image = transform->first_planned + tile.image * transform->planned_step;
     const ptrdiff_t row = image * tiling->down + tile.y / tiling->tile_height;
     return &plan->tiles[row * tiling->across + tile.x / MAP_TILE_WIDTH];
 }
@@ -27,7 +28,7 @@ INLINE PackedFractions stored_fractions(const pyacl_plan *plan, const PlannedTil
 
 static Positions *locate(const Coordinates *coordinates, Region tile, CoordinateScratch *scratch) {
     const pyacl_plan *plan = coordinates->transform->plan;
-    const PlannedTile *stored = stored_tile(plan, tile);
+    const PlannedTile *stored = stored_tile(coordinates->transform, tile);
     if (stored->form >= RAW_FLOATS) {
         const pyacl_transform maps = raw_maps(plan, stored, tile);
         return locate_in_maps(coordinates, &maps, (Region){.width = tile.width, .height = tile.height}, tile, scratch);
@@ -48,7 +49,7 @@ static Positions *locate(const Coordinates *coordinates, Region tile, Coordinate
 }
 
 static bool enclose(const Coordinates *coordinates, const Region *tile, Box *box) {
-    const PlannedTile *stored = stored_tile(coordinates->transform->plan, *tile);
+    const PlannedTile *stored = stored_tile(coordinates->transform, *tile);
     *box = (Box){.x0 = stored->origin_x,
                  .y0 = stored->origin_y,
                  .x1 = stored->origin_x + stored->span_x,
@@ -58,7 +59,7 @@ static bool enclose(const Coordinates *coordinates, const Region *tile, Box *box
 
 static int foresee(const Coordinates *coordinates, Region tile, Prefetcher prefetchers[MOST_MAP_PREFETCHERS]) {
     const pyacl_plan *plan = coordinates->transform->plan;
-    const PlannedTile *stored = stored_tile(plan, tile);
+    const PlannedTile *stored = stored_tile(coordinates->transform, tile);
     const bool skips_fine_parts = coordinates->precision == FIXED_FRACTION && stored->form < RAW_FLOATS;
     const ptrdiff_t bytes = stored_bytes(skips_fine_parts ? WITH_FIXED : stored->form, tile);
     prefetchers[0] = prefetcher_over(plan->data + stored->start, 1, bytes, 0);

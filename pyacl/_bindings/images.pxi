@@ -1,14 +1,19 @@
 # Arrays as batches of images, and the names of their layouts.
 
-cdef tuple LAYOUTS = ("HW", "HWC", "CHW", "NHW", "NHWC", "NCHW")
+cdef tuple LAYOUTS = ("HW", "HWC", "CHW", "NHW", "NHWC", "NCHW", "...HW", "...HWC")
 
 
 cdef enum:
-    HW, HWC, CHW, NHW, NHWC, NCHW  # indices into LAYOUTS
+    HW, HWC, CHW, NHW, NHWC, NCHW, STACKED_HW, STACKED_HWC  # indices into LAYOUTS
 
 
 cdef inline bint is_batch(int layout) noexcept:
     return layout >= NHW
+
+
+cdef inline bint is_stack(int layout) noexcept:
+    """Whether a layout has any number of leading axes."""
+    return layout >= STACKED_HW
 
 
 cdef inline int without_batch(int layout) noexcept:
@@ -16,7 +21,7 @@ cdef inline int without_batch(int layout) noexcept:
 
 
 cdef inline int with_batch(int layout) noexcept:
-    return without_batch(layout) + NHW
+    return layout if is_batch(layout) else layout + NHW
 
 
 # The place of each axis, or a negative number if there is none.
@@ -24,8 +29,10 @@ cdef struct Axes:
     int rank, image, row, column, channel
 
 
-cdef inline Axes axes_of(int layout) noexcept:
-    cdef int first = is_batch(layout), image = first - 1  # `first` is the first axis within an image
+cdef inline Axes axes_of(int layout, int leading=0) noexcept:
+    """`leading` counts the leading axes of a stack. None of them is its image axis; a `_Stack` steps through them."""
+    cdef int first = leading if is_stack(layout) else is_batch(layout)  # the first axis within an image
+    cdef int image = -1 if is_stack(layout) else first - 1
     if without_batch(layout) == HW:
         return Axes(rank=first + 2, image=image, row=first, column=first + 1, channel=-1)
     if without_batch(layout) == HWC:
@@ -33,11 +40,15 @@ cdef inline Axes axes_of(int layout) noexcept:
     return Axes(rank=first + 3, image=image, row=first + 1, column=first + 2, channel=first)
 
 
+cdef inline int leading_rank(cnp.ndarray array, int layout) noexcept:
+    return array.ndim - axes_of(layout).rank if is_stack(layout) else 0
+
+
 cdef int read_layout(cnp.ndarray array, layout) except -1:
     cdef int index, rank = array.ndim
     if layout is not None:
         index = option_index(layout, LAYOUTS, "layout")
-        if axes_of(index).rank != rank:
+        if axes_of(index, max(leading_rank(array, index), 0)).rank != rank:
             raise ValueError(f"layout is {layout!r}, but src has shape {shape_of(array)}")
         return index
     if rank == 2:
@@ -45,11 +56,13 @@ cdef int read_layout(cnp.ndarray array, layout) except -1:
     if 3 <= rank <= 4 and array.shape[rank - 1] <= 4:
         return HWC if rank == 3 else NHWC
     if 3 <= rank <= 4:
-        choices = " or ".join([repr(name) for name in LAYOUTS if len(name) == rank])
+        choices = " or ".join([repr(name) for name in LAYOUTS[:STACKED_HW] if len(name) == rank])
         raise ValueError(
             f"src has shape {shape_of(array)}, which does not say where its channels are; pass layout={choices}"
         )
-    raise ValueError(f"src has shape {shape_of(array)}, but must have 2 to 4 axes, in a layout of {', '.join(LAYOUTS)}")
+    raise ValueError(
+        f"src has shape {shape_of(array)}, but must have 2 to 4 axes, or more with layout='...HW' or '...HWC'"
+    )
 
 
 cdef inline ptrdiff_t length_at(cnp.ndarray array, int axis) noexcept:

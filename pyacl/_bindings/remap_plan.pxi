@@ -38,15 +38,17 @@ cdef class RemapPlan:
         self.method = read_method(interpolation, border)
         self.source_height, self.source_width = read_size(src_shape, "src_shape")
         cdef _Transform maps = _read_maps(map_x, map_y, relative), planned = _Transform.__new__(_Transform)
+        planned.leading, planned.batched = maps.leading, maps.batched
         if min(maps.count, maps.height, maps.width) > 0:
             if self.source_height == 0 or self.source_width == 0:
                 raise ValueError(f"src_shape is {src_shape}, but needs at least one pixel to sample from")
             maps.make_readable()
+            maps.flatten()
             with nogil:
                 self.plan = c.pyacl_plan_create(&maps.described, self.method.interpolation)
             require_memory(self.plan != NULL)
         planned.described.kind, planned.described.plan = c.PYACL_PLANNED, self.plan
-        planned.batched, planned.count = maps.batched, maps.count
+        planned.count, planned.described.planned_step = maps.count, maps.count > 1
         planned.height, planned.width = maps.height, maps.width
         self.transform, self.relative = planned, relative
 
@@ -83,7 +85,7 @@ cdef class RemapPlan:
         return _restore_plan, (PLAN_FORMAT, stored.tobytes(), stored.dtype.str, self.map_shape(), self.settings())
 
     cdef tuple map_shape(self):
-        return (self.transform.count, self.transform.height, self.transform.width)[not self.transform.batched:]
+        return (*self.transform.leading, self.transform.height, self.transform.width)
 
     cdef dict settings(self):
         y, x = BORDERS[self.method.border_y], BORDERS[self.method.border_x]

@@ -1,6 +1,6 @@
 # resize, and the geometry that takes points and boxes through it.
 
-cdef tuple RESIZE_INTERPOLATIONS = (*INTERPOLATIONS, "area")
+cdef tuple RESIZE_INTERPOLATIONS = ("nearest", "linear", "cubic", "catmull_rom", "area")
 cdef tuple FITS = ("stretch", "contain", "cover")
 # In pixels. A box that came through a matrix, or through float32, can miss the image's edge by a rounding error.
 cdef double BOX_TOLERANCE = 0.001
@@ -45,6 +45,14 @@ cdef int fit_spans(ptrdiff_t height, ptrdiff_t width, box, fit, c.pyacl_span *y,
         margin = max((tight_size - slack_size * tight.length / slack.length) / 2, 0)
         tight.start, tight.stop = tight.start + margin, tight.stop - margin
     return 0
+
+
+cdef bint resize_stack(_Stack stack, const c.pyacl_resizing *call) noexcept:
+    cdef bint succeeded = True
+    with nogil:
+        while succeeded and stack.advance():
+            succeeded = c.pyacl_resize(call)
+    return succeeded
 
 
 def resize(
@@ -99,7 +107,9 @@ def resize(
 
     source.require_pixels()
     call.source, call.output, call.fill = source.described, result.described, <const uint8_t *><const char *>fill_bytes
-    if max(cnp.PyArray_SIZE(source.array), cnp.PyArray_SIZE(result.array)) <= SMALL_CALL_VALUES:
+    if result.leading is not None:
+        succeeded = resize_stack(stack_over(source, result, &call.source.images, &call.output.images), &call)
+    elif max(cnp.PyArray_SIZE(source.array), cnp.PyArray_SIZE(result.array)) <= SMALL_CALL_VALUES:
         succeeded = c.pyacl_resize(&call)
     else:
         with nogil:

@@ -25,7 +25,11 @@ cdef class _Result:
     cdef readonly bytes rules  # a pyacl_channel_rule per channel, or None
     cdef object out
     cdef int layout_index
-    cdef cnp.npy_intp[4] lengths
+    cdef tuple leading  # the lengths of a stack's leading axes, or None
+    cdef Axes axes
+    cdef cnp.npy_intp *lengths  # in one of the next two
+    cdef cnp.npy_intp[4] few_lengths
+    cdef cnp.ndarray many_lengths
     cdef c.pyacl_output described
 
     @property
@@ -34,17 +38,21 @@ cdef class _Result:
 
     @property
     def shape(self):
-        return shape_tuple(self.lengths, axes_of(self.layout_index).rank)
+        return shape_tuple(self.lengths, self.axes.rank)
 
     cdef bint is_empty(self) noexcept:
-        for i in range(axes_of(self.layout_index).rank):
+        for i in range(self.axes.rank):
             if self.lengths[i] == 0:
                 return True
         return False
 
     cdef int place(self, Extent extent, cnp.dtype dtype, out, cnp.ndarray given) except -1:
         """Settle the shape and dtype. `given` is the writable view of `out`."""
-        cdef Axes axes = axes_of(extent.layout)
+        cdef Axes axes = axes_of(extent.layout, 0 if self.leading is None else len(self.leading))
+        self.lengths = self.few_lengths
+        if self.leading is not None:
+            self.many_lengths = np.array((*self.leading, 0, 0, 0), np.intp)
+            self.lengths = <cnp.npy_intp *>self.many_lengths.data
         if extent.size_from_out and given is not None and given.ndim == axes.rank:
             extent.height, extent.width = given.shape[axes.row], given.shape[axes.column]
         self.lengths[axes.row], self.lengths[axes.column] = extent.height, extent.width
@@ -52,14 +60,14 @@ cdef class _Result:
             self.lengths[axes.image] = extent.count
         if axes.channel >= 0:
             self.lengths[axes.channel] = extent.channels
-        self.layout_index, self.dtype, self.out = extent.layout, dtype, out
+        self.layout_index, self.axes, self.dtype, self.out = extent.layout, axes, dtype, out
         if given is not None:
             self.array = matching(given, self.lengths, axes.rank, dtype)
         return 0
 
     cdef bint begin(self, _Source source) except -1:
         """Allocate the target unless it is `out`. Return False if it is empty, and else make ready for an engine."""
-        cdef Axes axes = axes_of(self.layout_index)
+        cdef Axes axes = self.axes
         if self.out is None:
             self.array = new_array(self.lengths, axes.rank, self.dtype)
         if self.is_empty():
@@ -78,8 +86,9 @@ cdef class _Result:
         return finished(self.array, self.out)
 
 
-cdef _Result plain_result(Extent extent, cnp.dtype dtype, out):
+cdef _Result plain_result(Extent extent, cnp.dtype dtype, out, tuple leading=None):
     cdef _Result result = _Result.__new__(_Result)
+    result.leading = leading
     result.place(extent, dtype, out, None if out is None else as_writable(out))
     return result
 
@@ -91,6 +100,8 @@ cdef _Result tensor_result(_Source source, Extent extent, fmt, out):
         raise TypeError(
             f"src has dtype {source.array.descr}, but a tensor is made from bool, integers or float16 to float64"
         )
+    if is_stack(extent.layout):
+        raise ValueError(f"layout is {source.layout!r}, but a tensor is made from at most one leading axis, named N")
     cdef int layout = LAYOUTS.index(fmt.layout)
     if is_batch(extent.layout) and not is_batch(layout):
         raise ValueError(f"the format's layout is {fmt.layout!r}, but a batch of images needs 'N{fmt.layout}'")
@@ -103,10 +114,22 @@ cdef _Result tensor_result(_Source source, Extent extent, fmt, out):
     return result
 
 
-cdef inline _Result read_result(_Source source, Extent extent, to, out):
-    """Check `to` and `out`, for images of `extent` that are made from `source`."""
+cdef inline _Result read_result(_Source source, Extent extent, to, out, tuple leading=()):
+    """Check `to` and `out`, for images of `extent` that are made from `source`.
+
+    A stack's leading axes broadcast against `leading`, which are those of the call's matrices, maps or boxes.
+    """
     if to is None:
-        return plain_result(extent, source.seen_dtype(), out)
+        leading = broadcast_leading(source.leading(), leading) if is_stack(extent.layout) else None
+        return plain_result(extent, source.seen_dtype(), out, leading)
     if not isinstance(to, TensorFormat):
         raise TypeError(f"to must be a pyacl.TensorFormat, not {to!r}")
     return tensor_result(source, extent, to, out)
+
+
+cdef _Stack stack_over(_Source source, _Result result, c.pyacl_images *source_images, c.pyacl_images *target_images):
+    """Return what steps copies of the two descriptions through a stack, after `result.begin`."""
+    cdef _Stack stack = _Stack(result.leading)
+    stack.add_images(source_images, source.array, leading_rank(source.array, source.layout_index))
+    stack.add_images(target_images, result.array, len(result.leading))
+    return stack

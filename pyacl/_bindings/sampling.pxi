@@ -1,5 +1,6 @@
 # The checked description of a remap or a warp. The CPU runs it; pyacl.opencl and pyacl.dask read its fields.
 
+cdef tuple WARP_INTERPOLATIONS = ("nearest", "linear", "cubic", "catmull_rom")
 cdef tuple BORDERS = ("constant", "edge", "reflect", "symmetric", "wrap", "cutoff", "transparent")  # as pyacl_border
 
 
@@ -9,7 +10,7 @@ cdef struct Method:
 
 
 cdef Method read_method(interpolation, border) except *:
-    cdef c.pyacl_interpolation kind = read_interpolation(interpolation, INTERPOLATIONS)
+    cdef c.pyacl_interpolation kind = read_interpolation(interpolation, WARP_INTERPOLATIONS)
     cdef int y, x
     if type(border) is str or not isinstance(border, (tuple, list)):
         y = x = option_index(border, BORDERS, "border")
@@ -44,7 +45,7 @@ cdef class _Sampling:
     @property
     def fill(self):
         """One pixel of the source's dtype, in native byte order."""
-        return np.frombuffer(self.fill_bytes, native_dtype(self.source.array), self.source.described.images.channels)
+        return np.frombuffer(self.fill_bytes, self.source.seen_dtype(), self.source.described.images.channels)
 
     cpdef run(self):
         """Do the call on the CPU, and return what the function returns."""
@@ -71,22 +72,49 @@ cdef class _Sampling:
         call.antialias, call.nodata = False, NULL
         call.border_y, call.border_x = self.method.border_y, self.method.border_x
         call.fill = <const uint8_t *><const char *>self.fill_bytes
+        if self.result.leading is not None:
+            return self.sample_stack(&call)
         if cnp.PyArray_SIZE(self.result.array) <= SMALL_CALL_VALUES:
             return c.pyacl_sample(&call)
         with nogil:
             succeeded = c.pyacl_sample(&call)
         return succeeded
 
+    cdef bint sample_stack(self, c.pyacl_sampling *call) except -1:
+        cdef _Stack stack = stack_over(self.source, self.result, &call.source.images, &call.output.images)
+        cdef _Transform transform = self.transform
+        cdef const double *matrices = call.transform.matrices
+        cdef ptrdiff_t first = 0, step = 0
+        cdef bint succeeded = True
+        if transform.map_x is None:
+            stack.add_numbers(&first, &step, transform.leading)
+        else:
+            stack.add_images(&call.transform.map_x, transform.map_x, transform.map_x.ndim - 2 - transform.fixed_point)
+            stack.add_images(&call.transform.map_y, transform.map_y, transform.map_y.ndim - 2)
+        with nogil:
+            while succeeded and stack.advance():
+                call.transform.first_planned, call.transform.planned_step = first, step
+                if matrices:
+                    call.transform.matrices, call.transform.matrix_stride = matrices + 9 * first, 9 * step
+                succeeded = c.pyacl_sample(call)
+        return succeeded
+
+
+cdef ptrdiff_t paired_count(ptrdiff_t images, _Transform transform, str what) except -1:
+    cdef ptrdiff_t count = broadcast_length(images, transform.count)
+    if transform.batched and len(transform.leading) > 1:
+        raise ValueError(f"the {what} have the leading axes {transform.leading}, which need layout='...HW' or '...HWC'")
+    if count < 0:
+        raise ValueError(f"src has {images} images for {transform.count} {what}, but they must pair up, or one be 1")
+    return count
+
 
 cdef Extent transformed_extent(_Source source, _Transform transform, shape) except *:
     """Return the images that `transform` makes of `source`. `shape` is for warps."""
     cdef Extent extent = extent_of(source)
     cdef bint warp = transform.described.kind == c.PYACL_MATRICES
-    cdef ptrdiff_t images = extent.count
-    extent.count = broadcast_length(images, transform.count)
-    if extent.count < 0:
-        what = "matrices in matrix" if warp else "maps in map_x"
-        raise ValueError(f"src has {images} images for {transform.count} {what}, but they must pair up, or one be 1")
+    if not is_stack(extent.layout):
+        extent.count = paired_count(extent.count, transform, "matrices in matrix" if warp else "maps in map_x")
     if transform.batched:
         extent.layout = with_batch(extent.layout)
     if not warp:
@@ -103,7 +131,7 @@ cdef _Sampling sampling_of(_Source source, _Transform transform, Method method, 
     cdef _Sampling call = _Sampling.__new__(_Sampling)
     call.source, call.transform, call.method = source, transform, method
     call.fill_bytes = read_fill(fill, source)
-    call.result = read_result(source, transformed_extent(source, transform, shape), to, out)
+    call.result = read_result(source, transformed_extent(source, transform, shape), to, out, transform.leading)
     if not call.result.is_empty():
         source.require_pixels()
     return call

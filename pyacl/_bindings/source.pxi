@@ -1,6 +1,8 @@
 # The images that a call reads, and the `interpolation` that must suit them.
 
-cdef tuple INTERPOLATIONS = ("nearest", "linear", "cubic", "catmull_rom")  # in the order of pyacl_interpolation
+cdef tuple INTERPOLATIONS = (  # in the order of pyacl_interpolation
+    "nearest", "linear", "cubic", "catmull_rom", "area", "lanczos3", "lanczos4", "label", "bspline3",
+)
 cdef dict INTERPOLATION_HINTS = {
     "bilinear": "Pillow's and OpenCV's bilinear are both 'linear'; in resize, OpenCV's also needs antialias=False",
     "bicubic": "Pillow's bicubic is 'catmull_rom', and OpenCV's and PyTorch's is 'cubic'",
@@ -12,7 +14,11 @@ cdef enum:
 
 
 cdef inline c.pyacl_interpolation read_interpolation(value, tuple options) except *:
-    return <c.pyacl_interpolation>option_index(value, options, "interpolation", INTERPOLATION_HINTS)
+    """`options` are those of INTERPOLATIONS that the function takes, in any order."""
+    cdef int index = option_index(value, options, "interpolation", INTERPOLATION_HINTS)
+    if options[index] is not INTERPOLATIONS[index]:
+        index = INTERPOLATIONS.index(options[index])
+    return <c.pyacl_interpolation>index
 
 
 @cython.final
@@ -23,6 +29,7 @@ cdef class _Source:
     cdef readonly cnp.ndarray array
     cdef tuple modes  # of the Pillow images that it came from; None for a plain array
     cdef cnp.dtype cast_dtype  # None, or the float type that the items become as they are fetched
+    cdef bint compares  # an engine will compare the items as numbers
     cdef int layout_index
     cdef c.pyacl_source described
 
@@ -40,7 +47,7 @@ cdef class _Source:
 
     cdef void use(self, cnp.ndarray array, int layout) noexcept:
         self.array, self.layout_index = array, layout
-        describe(array, axes_of(layout), &self.described.images)
+        describe(array, axes_of(layout, leading_rank(array, layout)), &self.described.images)
         self.described.casts = self.cast_dtype is not None
         if self.described.casts:
             self.described.stored_type = self.described.images.type
@@ -57,6 +64,10 @@ cdef class _Source:
             self.cast_dtype = dtype
         return 0
 
+    cdef tuple leading(self):
+        """The lengths of a stack's leading axes."""
+        return shape_of(self.array)[:leading_rank(self.array, self.layout_index)]
+
     cdef int require_pixels(self) except -1:
         if self.described.images.height == 0 or self.described.images.width == 0:
             raise ValueError(f"src has shape {shape_of(self.array)}, but needs at least one pixel to sample from")
@@ -69,7 +80,7 @@ cdef class _Source:
 
     cdef int make_readable(self, bint as_numbers) except -1:
         """Take a copy of what an engine would misread. `as_numbers` says that it will convert the values."""
-        as_numbers = as_numbers or self.described.casts
+        as_numbers = as_numbers or self.compares or self.described.casts
         if self.described.images.swapped and cnp.PyArray_ISCOMPLEX(self.array):  # its halves are swapped separately
             self.use(self.array.astype(native_dtype(self.array)), self.layout_index)
         elif as_numbers and cnp.PyArray_ISBOOL(self.array) and self.array.view(np.uint8).max(initial=0) > 1:
@@ -102,6 +113,14 @@ cdef cnp.dtype read_float_dtype(dtype):
     return np.dtype(np.float32 if known.itemsize == 4 else np.float64)
 
 
+cdef int require_labels(cnp.ndarray array, dtype) except -1:
+    if dtype is not None:
+        raise ValueError(f"dtype is {dtype!r}, but interpolation='label' is for integers and bool, and keeps the dtype")
+    if not (cnp.PyArray_ISINTEGER(array) or cnp.PyArray_ISBOOL(array)):
+        raise TypeError(f"src has dtype {array.descr}, but interpolation='label' needs integers or bool")
+    return 0
+
+
 cdef _Source read_source(src, layout, c.pyacl_interpolation interpolation, dtype=None):
     """Return images that can be sampled with `interpolation`. `dtype` is the public keyword, as it came."""
     cdef _Source source = take_source(src)
@@ -115,7 +134,10 @@ cdef _Source read_source(src, layout, c.pyacl_interpolation interpolation, dtype
         raise TypeError(f"src {found}, but must hold bool or numbers")
     if dtype is not None:
         source.read_as(read_float_dtype(dtype))
-    if interpolation != c.PYACL_NEAREST:
+    if interpolation == c.PYACL_LABEL:
+        require_labels(array, dtype)
+        source.compares = True
+    elif interpolation != c.PYACL_NEAREST:
         if dtype is None and (type_of(array) > c.PYACL_F64 or cnp.PyTypeNum_ISBOOL(number)):
             raise TypeError(
                 f"src has dtype {array.descr}, but interpolation needs 8-, 16- or 32-bit integers, float16, float32 or "

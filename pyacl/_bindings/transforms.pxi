@@ -17,6 +17,7 @@ cdef class _Transform:
     """A `pyacl_transform`, with what it points into and the lengths that it gives the result."""
 
     cdef c.pyacl_transform described
+    cdef readonly tuple leading  # the lengths of the axes that count its matrices or maps
     cdef bint batched
     cdef ptrdiff_t count, height, width  # matrices have no height and width
     cdef readonly cnp.ndarray map_x, map_y
@@ -45,23 +46,35 @@ cdef class _Transform:
         cdef int rank = max(x.ndim - paired, y.ndim)
         cdef c.pyacl_images *map_x = &self.described.map_x
         cdef c.pyacl_images *map_y = &self.described.map_y
-        if 2 <= rank <= 3:
+        self.leading = () if rank <= 2 else broadcast_or_none(shape_of(x)[:-2 - paired], shape_of(y)[:-2])
+        if rank >= 2 and self.leading is not None:
             describe(x, map_axes(x.ndim, paired), map_x)
             describe(y, map_axes(y.ndim, False), map_y)
-            self.map_x, self.map_y, self.batched = x, y, rank == 3
-            self.count = map_x.count = broadcast_length(map_x.count, map_y.count)
+            self.map_x, self.map_y, self.batched = x, y, rank > 2
+            self.count = map_x.count = product_of(self.leading)
             self.height = map_x.height = broadcast_length(map_x.height, map_y.height)
             self.width = map_x.width = broadcast_length(map_x.width, map_y.width)
-            if min(self.count, self.height, self.width) >= 0:
+            if min(self.height, self.width) >= 0:
                 return 0
         raise ValueError(
-            f"map_x and map_y have shapes {shape_of(x)} and {shape_of(y)}, but must broadcast to (h, w) or (N, h, w), "
+            f"map_x and map_y have shapes {shape_of(x)} and {shape_of(y)}, but must broadcast to (..., h, w), "
             "or be OpenCV's fixed-point pair: int16 (h, w, 2) with uint16 (h, w)"
         )
 
     cdef int keep_apart_from(self, cnp.ndarray target) except -1:
         if self.map_x is not None and (may_overlap(self.map_x, target) or may_overlap(self.map_y, target)):
             self.use_maps(apart_from(self.map_x, target), apart_from(self.map_y, target))
+        return 0
+
+    cdef int flatten(self) except -1:
+        """Give maps with several leading axes a single one, which may copy them."""
+        cdef tuple flat = (self.count, self.height, self.width), full = (*self.leading, self.height, self.width)
+        cdef tuple pair = (2,) * (self.described.kind == c.PYACL_FIXED_POINT_MAPS)
+        if len(self.leading) > 1:
+            self.use_maps(
+                np.broadcast_to(self.map_x, full + pair).reshape(flat + pair),
+                np.broadcast_to(self.map_y, full).reshape(flat),
+            )
         return 0
 
     cdef int make_readable(self) except -1:
@@ -88,8 +101,8 @@ cpdef _Transform _read_maps(map_x, map_y, relative):
     transform.relative = as_flag(relative, "relative")
     transform.described.kind = c.PYACL_RELATIVE_MAPS if transform.relative else c.PYACL_MAPS
     if map_y is None:
-        if not (3 <= x.ndim <= 4 and x.shape[x.ndim - 1] == 2):
-            raise ValueError(f"map_x has shape {shape_of(x)}, but without map_y it must be (h, w, 2) or (N, h, w, 2)")
+        if not (x.ndim >= 3 and x.shape[x.ndim - 1] == 2):
+            raise ValueError(f"map_x has shape {shape_of(x)}, but without map_y it must be (..., h, w, 2)")
         x, y = x[..., 0], x[..., 1]
     else:
         y = _as_real_array(map_y, "map_y")
@@ -118,14 +131,15 @@ cdef int complete_matrix(const double *given, ptrdiff_t rows, bint affine, doubl
 cdef _Transform read_matrices(matrix, bint affine, bint invert):
     cdef cnp.ndarray given = _as_real_array(matrix, "matrix")
     cdef int rank = given.ndim
-    if not (2 <= rank <= 3 and 2 <= given.shape[rank - 2] <= 3 and given.shape[rank - 1] == 3):
+    if not (rank >= 2 and 2 <= given.shape[rank - 2] <= 3 and given.shape[rank - 1] == 3):
         raise ValueError(f"matrix has shape {shape_of(given)}, but must be 2x3 or 3x3, or N of those")
     given = as_doubles(given)
 
     cdef _Transform transform = _Transform.__new__(_Transform)
     cdef double *kept = transform.one_matrix
-    transform.batched = rank == 3
-    transform.count = given.shape[0] if transform.batched else 1
+    transform.batched = rank > 2
+    transform.leading = shape_of(given)[:-2] if transform.batched else ()
+    transform.count = product_of(transform.leading)
     if transform.count != 1:
         transform.many_matrices = np.empty((transform.count, 3, 3))
         transform.described.matrix_stride = 9
@@ -139,7 +153,7 @@ cdef _Transform read_matrices(matrix, bint affine, bint invert):
         if not invert:
             memcpy(kept + 9 * n, forward, sizeof(forward))
         elif not c.pyacl_invert(forward, kept + 9 * n):
-            singular = given[n] if transform.batched else given
+            singular = given.reshape(-1, rows, 3)[n]
             raise ValueError(f"matrix {singular.tolist()} is singular, but must have an inverse")
     return transform
 
@@ -150,6 +164,6 @@ cpdef _Transform _read_affine(matrix, inverse):
 
 cpdef _Transform _read_perspective(matrix, inverse):
     cdef cnp.ndarray given = _as_real_array(matrix, "matrix")
-    if not (2 <= given.ndim <= 3 and given.shape[given.ndim - 2] == given.shape[given.ndim - 1] == 3):
+    if not (given.ndim >= 2 and given.shape[given.ndim - 2] == given.shape[given.ndim - 1] == 3):
         raise ValueError(f"matrix has shape {shape_of(given)}, but must be 3x3, or N of those")
     return read_matrices(given, affine=False, invert=not as_flag(inverse, "inverse"))

@@ -116,6 +116,8 @@ def warp_affine(
     )
     if not set(call.border) <= {"constant", "edge"}:
         raise ValueError(f"border is {border!r}, but pyacl.dask takes only 'constant' and 'edge'")
+    if call.source.layout.startswith("..."):
+        raise ValueError(f"layout is {layout!r}, but pyacl.dask takes at most one leading axis, named N")
     if call.source.layout != call.result.layout:
         source = source[None]
     return _graph.warped(source, call, _chunks.of_result(source, call, chunks))

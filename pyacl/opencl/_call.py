@@ -42,6 +42,8 @@ def check(src: Any, transform: _core._Transform, *, out: Any, **options: Any) ->
     call = _core._check_sampling(checkable(src), transform, out=checkable(out), **options)
     if call.interpolation not in ("nearest", "linear"):
         raise ValueError(f"interpolation is {call.interpolation!r}, but pyacl.opencl takes only 'nearest' and 'linear'")
+    if call.source.layout.startswith("..."):
+        raise ValueError(f"layout is {call.source.layout!r}, but pyacl.opencl takes at most one leading axis, named N")
     if call.border[0] not in _job.BORDERS:
         raise ValueError(f"border is {call.border[0]!r}, but pyacl.opencl takes only {', '.join(_job.BORDERS)}")
     if call.source.array.dtype.char not in "Bf":
