@@ -10,13 +10,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from pyacl import _bfloat16
+
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from numpy.typing import ArrayLike, DTypeLike
 
 _LAYOUTS = ("CHW", "HWC", "NCHW", "NHWC")
-_DTYPES = ("float32", "float16", "uint8", "int8")
+_DTYPES = ("float32", "float16", "bfloat16", "uint8", "int8")
 _RULE = np.dtype([("source", np.intp), ("scale", np.float32), ("offset", np.float32)])  # pyacl_channel_rule
 
 
@@ -25,15 +27,15 @@ class TensorFormat:
     """The layout, dtype and normalisation of a model's input: ``(src[..., channels] * scale - mean) / std``.
 
     The arithmetic is ``x*a + b`` in unfused float32, where ``a = scale/std`` and ``b = -mean/std`` are computed in
-    float64 and rounded once. Integers round half to even and saturate, and NaN gives 0.
-    A format is frozen, hashable and picklable.
+    float64 and rounded once. The 16-bit floats round that value to nearest even. Integers round half to even and
+    saturate, and NaN gives 0. A format is frozen, hashable and picklable.
 
     Parameters
     ----------
     layout : {"NCHW", "NHWC", "CHW", "HWC"}
         A single image gets N = 1 where the layout has an N.
-    dtype : {"float32", "float16", "uint8", "int8"}
-        The tensor's dtype.
+    dtype : {"float32", "float16", "bfloat16", "uint8", "int8"}
+        The tensor's dtype. For bfloat16, install ml_dtypes or pass a torch tensor as ``out``.
     scale : float
         Multiplies the source, as in ``1 / 255``.
     mean, std : float or sequence of float
@@ -72,7 +74,7 @@ class TensorFormat:
             raise TypeError(f"scale is {scale!r}, but must be one number; mean and std can differ by channel")
         vars(self).update(
             layout=str(layout),
-            dtype=_read_dtype(dtype),
+            dtype=read_dtype(dtype, _DTYPES),
             scale=_read_numbers(scale, "scale"),
             mean=_read_numbers(mean, "mean"),
             std=_read_numbers(std, "std"),
@@ -88,7 +90,7 @@ class TensorFormat:
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Format 1 is a call to the constructor, which every release keeps working.
-        return type(self), (self.layout, self.dtype.name, self.scale, self.mean, self.std, self.channels)
+        return type(self), (self.layout, _name_of(self.dtype), self.scale, self.mean, self.std, self.channels)
 
     def _rules(self, channels: int, inverse: bool) -> bytes:
         """Return a `_RULE` per channel of the result, for an image or with `inverse` a tensor of `channels`."""
@@ -137,11 +139,18 @@ def known_dtype(dtype: Any) -> np.dtype[Any] | None:
         return None
 
 
-def _read_dtype(dtype: Any) -> np.dtype[Any]:
-    name = str(known_dtype(dtype))
-    if name not in _DTYPES:
-        raise ValueError(f"dtype is {dtype!r}, but must be one of {', '.join(map(repr, _DTYPES))}")
-    return np.dtype(name)
+def _name_of(dtype: Any) -> str:
+    """NumPy knows the name bfloat16 only once ml_dtypes has been imported."""
+    if dtype is _bfloat16.SUBSTITUTE or (isinstance(dtype, str) and dtype == "bfloat16"):
+        return "bfloat16"
+    return str(known_dtype(dtype))
+
+
+def read_dtype(dtype: Any, names: Sequence[str]) -> np.dtype[Any]:
+    name = _name_of(dtype)
+    if name not in names:
+        raise ValueError(f"dtype is {dtype!r}, but must be one of {', '.join(map(repr, names))}")
+    return _bfloat16.dtype() if name == "bfloat16" else np.dtype(name)
 
 
 def _read_numbers(value: Any, name: str) -> float | tuple[float, ...]:

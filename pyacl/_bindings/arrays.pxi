@@ -5,6 +5,10 @@ cdef extern from "numpy/arrayobject.h":
     object new_from_descr "PyArray_Empty"(int rank, cnp.npy_intp *shape, void *stolen_dtype, int fortran)
     void Py_INCREF(object value)
 
+from pyacl import _bfloat16
+
+cdef cnp.dtype BFLOAT16_SUBSTITUTE = _bfloat16.SUBSTITUTE
+
 
 cdef inline tuple shape_of(cnp.ndarray array):
     return (<object>array).shape
@@ -28,6 +32,12 @@ cdef inline cnp.ndarray new_array(cnp.npy_intp *shape, int rank, cnp.dtype dtype
     return <cnp.ndarray>new_from_descr(rank, shape, <void *>dtype, 0)
 
 
+cdef bint is_bfloat16(cnp.ndarray array) noexcept:
+    if cnp.PyTypeNum_ISUSERDEF(cnp.PyArray_TYPE(array)):
+        return (<object>array.descr).type.__name__ == "bfloat16" and cnp.PyArray_ITEMSIZE(array) == 2
+    return array.descr is BFLOAT16_SUBSTITUTE
+
+
 cdef inline c.pyacl_type type_of(cnp.ndarray array) noexcept:
     cdef int number = cnp.PyArray_TYPE(array), size = cnp.PyArray_ITEMSIZE(array)
     if cnp.PyTypeNum_ISSIGNED(number):
@@ -36,7 +46,7 @@ cdef inline c.pyacl_type type_of(cnp.ndarray array) noexcept:
         return c.PYACL_U8 if size == 1 else c.PYACL_U16 if size == 2 else c.PYACL_U32 if size == 4 else c.PYACL_U64
     if cnp.PyTypeNum_ISFLOAT(number) and size <= 8:
         return c.PYACL_F16 if size == 2 else c.PYACL_F32 if size == 4 else c.PYACL_F64
-    return c.PYACL_OPAQUE
+    return c.PYACL_BF16 if is_bfloat16(array) else c.PYACL_OPAQUE
 
 
 cdef inline cnp.dtype native_dtype(cnp.ndarray array):

@@ -63,6 +63,9 @@ cdef cnp.ndarray array_from(value, list foreign, str name):
     if type(value) is _StandIn:
         return (<_StandIn>value).array
     refuse_masks_among(foreign, name)
+    torch = sys.modules.get("torch")
+    if torch is not None and isinstance(value, torch.Tensor) and value.dtype is torch.bfloat16:
+        return _bfloat16.view_of(value, torch)
     array = np.asanyarray(value)
     if cnp.PyArray_CheckExact(array):
         return array

@@ -221,7 +221,7 @@ def ascontiguousarray(a, *, out=None):
     """
     cdef cnp.ndarray source = _as_movable(a, "a")
     if out is None and cnp.PyArray_IS_C_CONTIGUOUS(source):
-        return source
+        return finished(source, None)
     return permuted_copy(source, NULL, out)
 
 

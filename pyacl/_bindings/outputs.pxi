@@ -47,6 +47,8 @@ cdef int swap_to_match(target, dtype) except -1:
 
 cdef inline object finished(cnp.ndarray target, out):
     """Return what the function returns, once `target` is filled."""
+    if out is None and target.descr is BFLOAT16_SUBSTITUTE:
+        raise TypeError(_bfloat16.NO_NEW_ARRAY)
     if out is None or out is target:
         return target
     if cnp.PyArray_Check(out):

@@ -65,7 +65,7 @@ def from_tensor(tensor, fmt, *, dtype="uint8", out=None):
     Parameters
     ----------
     tensor : array_like
-        Integers or floats in the format's layout, with or without its N.
+        Integers or floats, bfloat16 included, in the format's layout, with or without its N.
     fmt : TensorFormat
         Its `channels`, if any, must be a permutation.
     dtype : dtype
@@ -85,7 +85,9 @@ def from_tensor(tensor, fmt, *, dtype="uint8", out=None):
     array([[[ 51, 153, 255]]], dtype=uint8)
     """
     require_format(fmt)
-    cdef cnp.ndarray array = _as_real_array(tensor, "tensor")
+    cdef cnp.ndarray array = as_array(tensor, "tensor")
+    if not is_bfloat16(array):
+        array = _as_real_array(array, "tensor")
     if array.ndim != 3 and array.ndim != len(fmt.layout):
         raise ValueError(f"tensor has shape {shape_of(array)}, but the format's layout is {fmt.layout!r}")
     cdef _Source source = source_of(array, LAYOUTS.index(fmt.layout[-array.ndim:]))

@@ -48,6 +48,8 @@ def check(src: Any, transform: _core._Transform, *, out: Any, **options: Any) ->
         raise ValueError(f"border is {call.border[0]!r}, but pyacl.opencl takes only {', '.join(_job.BORDERS)}")
     if call.source.array.dtype.char not in "Bf":
         raise ValueError(f"src has dtype {call.source.array.dtype}, but pyacl.opencl takes only uint8 and float32")
+    if call.result.dtype.char not in "Bbef":
+        raise ValueError("to has dtype bfloat16, but pyacl.opencl writes only float32, float16, uint8 and int8")
     _require_shape("src", call.source.array.shape, call.source.layout)
     _require_shape("the result", call.result.shape, call.result.layout)
     return call
