@@ -13,7 +13,7 @@ _Out = TypeVar("_Out", default=NDArray[Any])
 _Isa: TypeAlias = Literal["avx512", "avx2", "sse41", "neon", "scalar"]
 _Layout: TypeAlias = Literal["HW", "HWC", "CHW", "NHW", "NHWC", "NCHW", "...HW", "...HWC"]
 _Interpolation: TypeAlias = Literal["nearest", "linear", "cubic", "catmull_rom"]
-_AxisBorder: TypeAlias = Literal["constant", "edge", "reflect", "symmetric", "wrap"]
+_AxisBorder: TypeAlias = Literal["constant", "edge", "reflect", "symmetric", "wrap", "cutoff"]
 _Border: TypeAlias = _AxisBorder | Literal["transparent"] | tuple[_AxisBorder, _AxisBorder]
 _Fit: TypeAlias = Literal["stretch", "contain", "cover"]
 _Integers: TypeAlias = Sequence[SupportsIndex] | NDArray[np.integer[Any]]
@@ -44,6 +44,7 @@ def remap(
     map_y: ArrayLike | None = None,
     *,
     relative: bool = False,
+    shape: _Integers | None = None,
     interpolation: _Interpolation = "linear",
     border: _Border = "constant",
     fill: ArrayLike = 0,
@@ -70,6 +71,7 @@ def warp_perspective(
     *,
     shape: _Integers | None = None,
     inverse: bool = False,
+    front_only: bool = False,
     interpolation: _Interpolation = "linear",
     border: _Border = "constant",
     fill: ArrayLike = 0,
@@ -87,6 +89,7 @@ class RemapPlan:
         *,
         src_shape: _Integers,
         relative: bool = False,
+        shape: _Integers | None = None,
         interpolation: _Interpolation = "linear",
         border: _Border = "constant",
     ) -> None: ...
@@ -185,6 +188,8 @@ class _Transform:
     leading: Final[tuple[int, ...]]
     fixed_point: Final[bool]
     relative: Final[bool]
+    coarse: Final[bool]
+    front_only: Final[bool]
     def move_origins(self, *, source: tuple[int, int], output: tuple[int, int]) -> None: ...
 
 @final
@@ -206,9 +211,9 @@ class _Sampling:
     fill: Final[NDArray[Any]]
     def run(self) -> Any: ...
 
-def _read_maps(map_x: object, map_y: object, relative: object) -> _Transform: ...
+def _read_maps(map_x: object, map_y: object, relative: object, shape: object = None) -> _Transform: ...
 def _read_affine(matrix: object, inverse: object) -> _Transform: ...
-def _read_perspective(matrix: object, inverse: object) -> _Transform: ...
+def _read_perspective(matrix: object, inverse: object, front_only: object = False) -> _Transform: ...
 def _check_sampling(
     src: object,
     transform: _Transform,

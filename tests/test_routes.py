@@ -183,9 +183,12 @@ SAMPLING_ROUTES = {
 OTHER_ROUTES = {"image.colours", "image.split", "coordinates.dense_rows", "coordinates.buffered_rows"}
 
 
+TESTED_ELSEWHERE = ("coordinates.stepped_grid",)  # in test_coarse_maps.py
+
+
 def test_every_route_is_tested():
     named = set().union(*map(routes_named_in, ("warp", "coordinates", "image")))
-    assert named == {*SAMPLING_ROUTES, *OTHER_ROUTES}
+    assert named == {*SAMPLING_ROUTES, *OTHER_ROUTES, *TESTED_ELSEWHERE}
 
 
 def steered(call, like, place, force=(), avoid=(), **options):

@@ -1,11 +1,13 @@
 // Coordinates say where in the source each output pixel reads. The warp engine sees only this interface, behind which
-// are maps, matrices, plans and ACL's conventions.
+// are maps, coarse maps, matrices, plans and ACL's conventions.
 #pragma once
 
 #include "base/prefetch.h"
 #include "coordinates/kernels.h"
 #include "coordinates/tiling.h"
 #include "image/border.h"
+
+#define ENDLESS ((int64_t)1 << 62) // beyond every cell
 
 typedef struct CoordinateKind CoordinateKind;
 
@@ -49,17 +51,32 @@ struct CoordinateKind {
     int (*foresee)(const Coordinates *coordinates, Region tile, Prefetcher prefetchers[MOST_MAP_PREFETCHERS]);
 };
 
-extern const CoordinateKind map_coordinates, matrix_coordinates, planned_coordinates;
+extern const CoordinateKind map_coordinates, grid_coordinates, matrix_coordinates, planned_coordinates;
 extern const CoordinateKind acl_map_coordinates, acl_matrix_coordinates;
 
 INLINE const CoordinateKind *kind_of(const pyacl_transform *transform) {
     switch (transform->kind) {
+    case PYACL_COARSE_MAPS:
+    case PYACL_RELATIVE_COARSE_MAPS: return &grid_coordinates;
     case PYACL_MATRICES: return &matrix_coordinates;
     case PYACL_PLANNED: return &planned_coordinates;
     case PYACL_ACL_MAPS: return &acl_map_coordinates;
     case PYACL_ACL_MATRIX: return &acl_matrix_coordinates;
     default: return &map_coordinates;
     }
+}
+
+// For a chunk of a larger call: a tile's place in the whole output, and positions in the whole source as the chunk's.
+INLINE Region in_whole_output(const pyacl_transform *transform, Region tile) {
+    tile.x += transform->output_x;
+    tile.y += transform->output_y;
+    return tile;
+}
+
+INLINE Positions *in_chunk_of_source(const pyacl_transform *transform, Positions *positions) {
+    positions->origin_x -= transform->source_x;
+    positions->origin_y -= transform->source_y;
+    return positions;
 }
 
 // For kinds that cannot enclose a tile, or that read no memory.
@@ -94,3 +111,18 @@ INLINE void require_cells(const Coordinates *coordinates, Positions *positions, 
                                           scratch->store.cells);
     positions->cells = scratch->store.cells;
 }
+
+// Finds the pixels whose cells, or wide cells, lie in a box. Bits beyond the positions' count are junk.
+void mark_within(const Coordinates *coordinates, const Positions *positions, Box box, PixelSet *within);
+
+// The holes of positions that lie in `store`, as a set that can take more.
+INLINE PixelSet *holes_of(Positions *positions, PositionStore *store) {
+    if (!positions->holes)
+        store->holes = (PixelSet){0};
+    positions->holes = &store->holes;
+    return &store->holes;
+}
+
+// Makes holes of the pixels of a tile that a border cuts off. The positions have fractions, and lie in `store`.
+void cut_off(const Coordinates *coordinates, Region tile, Positions *positions, PositionStore *store,
+             CoordinateScratch *spare);

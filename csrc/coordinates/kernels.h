@@ -65,6 +65,41 @@ INLINE FixedPoint point_on_ray(const Ray *ray, int column) {
 // A warp's coordinate this near to a whole number, or for nearest to a half, is that number.
 #define SNAP_DISTANCE 1e-9
 
+// uint8 needs no snapping: it has no NaN to spread, and rounds the difference away.
+INLINE double snapped(double x, Precision precision) {
+    if (precision == NO_FRACTION)
+        return x + SNAP_DISTANCE;
+    if (precision == FIXED_FRACTION)
+        return x;
+    const double whole = floor(x + 0.5), distance = x - whole;
+    return distance * distance > SNAP_DISTANCE * SNAP_DISTANCE ? x : whole;
+}
+
+// Along each column of a tile of coarse maps, x and y are a start plus a slope for each row after an anchor.
+enum { START_X, START_Y, SLOPE_X, SLOPE_Y, LINE_TERMS };
+enum { GRID_TILE_WIDTH = 64 };
+
+typedef struct {
+    LINE_ALIGNED double terms[LINE_TERMS][GRID_TILE_WIDTH + PIXEL_STEP];
+} GridLines;
+
+// Columns [first, first + count) of a tile, which lie between the same two nodes.
+// The i-th has the terms left + share * (right - left), where share = (lead + i * gaps) * per_extent.
+typedef struct {
+    double left[LINE_TERMS], right[LINE_TERMS];
+    double lead, gaps, per_extent;
+    int first, count;
+    bool relative; // the line then also follows its own pixels, from (column + i, anchor) down
+    double column, anchor;
+    bool in_fixed_point; // the terms are whole numbers of 2^-16 pixel
+} GridSegment;
+
+// Some rows of a tile. The first lies `first_step` rows after the lines' anchor.
+typedef struct {
+    const GridLines *lines;
+    int first_step, width, height, first_pixel;
+} GridRows;
+
 // The fractions of one tile of a RemapPlan: fixed / 2^16 + fine / 2^24 + finest / 2^56. All hold (x, y) pairs.
 typedef struct {
     const uint32_t *fixed;
@@ -97,6 +132,10 @@ typedef struct {
     // The coordinates of output pixels [u, u + width) x [v, v + height).
     void (*project)(const double matrix[9], double u, double v, int width, int height, Precision precision, double *x,
                     double *y);
+    void (*blend_nodes)(const GridSegment *segment, GridLines *lines);
+    // The lines are in fixed point for FIXED_FRACTION, and only then.
+    void (*follow_lines)(const GridRows *rows, Precision precision, double *x, double *y);
+    Bounds (*step_lines)(const GridRows *rows, PositionStore *store); // in fixed point, with cells that fit
     void (*unpack_fractions)(const PackedFractions *packed, int count, Precision precision, FractionStore *fractions);
 
     Bounds (*bound_cells)(const Cell *cells, int count);

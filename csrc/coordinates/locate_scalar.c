@@ -76,24 +76,14 @@ static void add_terms(const AffineTile *tile, Precision precision, PositionStore
     }
 }
 
-// uint8 needs no snapping: it has no NaN to spread, and rounds the difference away.
-static double snap(double x, Precision precision) {
-    if (precision == NO_FRACTION)
-        return x + SNAP_DISTANCE;
-    if (precision == FIXED_FRACTION)
-        return x;
-    const double whole = floor(x + 0.5), distance = x - whole;
-    return distance * distance > SNAP_DISTANCE * SNAP_DISTANCE ? x : whole;
-}
-
 static void project(const double m[9], double u, double v, int width, int height, Precision precision, double *x,
                     double *y) {
     for (int row = 0; row < height; row++) {
         for (int column = 0; column < width; column++) {
             const double across = u + column, down = v + row;
             const double scale = 1 / (m[6] * across + (m[7] * down + m[8]));
-            x[row * width + column] = snap((m[0] * across + (m[1] * down + m[2])) * scale, precision);
-            y[row * width + column] = snap((m[3] * across + (m[4] * down + m[5])) * scale, precision);
+            x[row * width + column] = snapped((m[0] * across + (m[1] * down + m[2])) * scale, precision);
+            y[row * width + column] = snapped((m[3] * across + (m[4] * down + m[5])) * scale, precision);
         }
     }
 }

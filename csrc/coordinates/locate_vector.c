@@ -1,25 +1,5 @@
 // The kernels of locate_scalar.c, a vector at a time.
-#include "coordinates/kernels.h"
-#include "simd/numbers.h"
-
-// The bounds so far, lane by lane.
-typedef struct {
-    vi low, high;
-} LaneBounds;
-
-INLINE LaneBounds no_bounds(void) {
-    return (LaneBounds){.low = vi_set32(make_cell(INT16_MAX, INT16_MAX)),
-                        .high = vi_set32(make_cell(INT16_MIN, INT16_MIN))};
-}
-
-INLINE void include_cells(LaneBounds *bounds, vi cells) {
-    bounds->low = vi_min16(bounds->low, cells);
-    bounds->high = vi_max16(bounds->high, cells);
-}
-
-INLINE Bounds merge_lanes(LaneBounds bounds) {
-    return (Bounds){.low = vi_reduce_halves(bounds.low, false), .high = vi_reduce_halves(bounds.high, true)};
-}
+#include "coordinates/locate_vector.h"
 
 static Bounds bound_cells(const Cell *cells, int count) {
     assert(count >= LANES);
@@ -33,14 +13,6 @@ static Bounds bound_cells(const Cell *cells, int count) {
 INLINE vi store_whole(vi x, vi y, int i, PositionStore *store) {
     static const uint8_t pair_up[16] = {0, 1, 8, 9, 2, 3, 10, 11, 4, 5, 12, 13, 6, 7, 14, 15};
     const vi cells = vi_shuffle(vi_pack_i16(x, y), vi_repeat_quad(pair_up));
-    vi_store(store->cells + i, cells);
-    return cells;
-}
-
-// The same for coordinates in units of 2^-16, whose fractions it stores too.
-INLINE vi store_fixed(vi x, vi y, int i, PositionStore *store) {
-    const vi cells = vi_join_halves(vi_shift_right32(x, 16), y);
-    vi_store(store->fractions.fixed + i, vi_pair(x, y));
     vi_store(store->cells + i, cells);
     return cells;
 }
@@ -232,15 +204,6 @@ static Bounds follow_rays(const Ray *rays, int first_column, int width, int heig
         }
     }
     return merge_lanes(bounds);
-}
-
-INLINE vd snap(vd x, Precision precision) {
-    if (precision == NO_FRACTION)
-        return vd_add(x, vd_set(SNAP_DISTANCE));
-    if (precision == FIXED_FRACTION)
-        return x;
-    const vd whole = vd_floor(vd_add(x, vd_set(0.5))), distance = vd_sub(x, whole);
-    return vd_if_greater(vd_mul(distance, distance), vd_set(SNAP_DISTANCE * SNAP_DISTANCE), x, whole);
 }
 
 INLINE void project_as(const double *m, double u, double v, int width, int height, Precision precision, double *x,

@@ -124,7 +124,8 @@ Positions *locate_in_maps(const Coordinates *coordinates, const pyacl_transform 
 }
 
 static Positions *locate(const Coordinates *coordinates, Region tile, CoordinateScratch *scratch) {
-    return locate_in_maps(coordinates, coordinates->transform, tile, tile, scratch);
+    const pyacl_transform *maps = coordinates->transform;
+    return in_chunk_of_source(maps, locate_in_maps(coordinates, maps, tile, in_whole_output(maps, tile), scratch));
 }
 
 int foresee_maps(const Coordinates *coordinates, Region tile, Prefetcher prefetchers[MOST_MAP_PREFETCHERS]) {

@@ -59,19 +59,38 @@ INLINE Positions *locate_in_whole_source(const Coordinates *coordinates, const d
     return positions_from_doubles(coordinates, tile, scratch);
 }
 
-INLINE Region in_whole_output(const pyacl_transform *transform, Region tile) {
-    tile.x += transform->output_x;
-    tile.y += transform->output_y;
-    return tile;
+// ---- The horizon
+
+// As `project` computes it. Each operation is monotonic, so a tile's corners hold its extremes.
+INLINE bool is_in_front(const double *m, int64_t u, int64_t v) {
+    return m[6] * (double)u + (m[7] * (double)v + m[8]) > 0;
 }
 
-static Positions *locate(const Coordinates *coordinates, Region tile, CoordinateScratch *scratch) {
+static int corners_in_front(const double *m, Region tile) {
+    int count = 0;
+    for (int corner = 0; corner < 4; corner++)
+        count += is_in_front(m, tile.x + corner % 2 * (tile.width - 1), tile.y + corner / 2 * (tile.height - 1));
+    return count;
+}
+
+static void hide_back(const double *m, Region tile, PixelSet *holes) {
+    for (int row = 0; row < tile.height; row++)
+        for (int column = 0; column < tile.width; column++)
+            if (!is_in_front(m, tile.x + column, tile.y + row))
+                add_pixel(holes, row * (int)tile.width + column);
+}
+
+static Positions *locate(const Coordinates *coordinates, Region given, CoordinateScratch *scratch) {
     const pyacl_transform *transform = coordinates->transform;
-    Positions *positions = locate_in_whole_source(coordinates, matrix_of(transform, tile.image),
-                                                  in_whole_output(transform, tile), scratch);
-    positions->origin_x -= transform->source_x;
-    positions->origin_y -= transform->source_y;
-    return positions;
+    const double *m = matrix_of(transform, given.image);
+    const Region tile = in_whole_output(transform, given);
+    const int shown_corners = transform->front_only ? corners_in_front(m, tile) : 4;
+    if (shown_corners == 0)
+        return positions_in(&scratch->store, tile, (Bounds){.low = make_cell(1, 1)}); // which hold no cell
+    Positions *positions = locate_in_whole_source(coordinates, m, tile, scratch);
+    if (shown_corners < 4)
+        hide_back(m, tile, holes_of(positions, &scratch->store));
+    return in_chunk_of_source(transform, positions);
 }
 
 // ---- Enclosing a tile

@@ -26,6 +26,16 @@ INLINE PackedFractions stored_fractions(const pyacl_plan *plan, const PlannedTil
                              .finest = stored->form == WITH_FINEST ? (const uint32_t *)(data + parts.finest) : NULL};
 }
 
+// Turns the positions of a plan for blends into those of nearest.
+static void round_cells(const Coordinates *coordinates, const uint32_t *fixed, Positions *positions,
+                        CoordinateScratch *scratch) {
+    require_cells(coordinates, positions, scratch);
+    for (int i = 0; i < positions->count; i++)
+        scratch->store.cells[i] += (Cell)(fixed[i] >> 15) & make_cell(1, 1);
+    positions->groups.places = NULL;
+    positions->bounds.high += make_cell(1, 1);
+}
+
 static Positions *locate(const Coordinates *coordinates, Region tile, CoordinateScratch *scratch) {
     const pyacl_plan *plan = coordinates->transform->plan;
     const PlannedTile *stored = stored_tile(coordinates->transform, tile);
@@ -45,6 +55,8 @@ static Positions *locate(const Coordinates *coordinates, Region tile, Coordinate
     else if (coordinates->precision != NO_FRACTION)
         coordinates->kernels->unpack_fractions(&packed, positions->count, coordinates->precision,
                                                &scratch->store.fractions);
+    else if (packed.fixed)
+        round_cells(coordinates, packed.fixed, positions, scratch);
     return positions;
 }
 

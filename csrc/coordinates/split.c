@@ -160,3 +160,31 @@ Positions *positions_from_floats(const Coordinates *coordinates, Region tile, Co
     const Bounds bounds = coordinates->kernels->split_floats(&row, coordinates->precision, &scratch->store);
     return settle(coordinates, tile, bounds, true, scratch);
 }
+
+// ---- Sets of pixels
+
+static void mark_box(const Coordinates *coordinates, const Positions *positions, Box box, PixelSet *within) {
+    const Box all = box_of(positions), part = overlap(all, box);
+    if (is_empty(part) || contains(part, all))
+        memset(within, is_empty(part) ? 0 : 0xFF, sizeof *within);
+    else
+        coordinates->kernels->mark_cells(positions->cells, positions->count, bounds_of(positions, part), within);
+}
+
+static void mark_wide(const Positions *positions, Box box, PixelSet *within) {
+    *within = (PixelSet){0};
+    for (int i = 0; i < positions->count; i++) {
+        if (positions->wide_x[i] == NOWHERE || positions->wide_y[i] == NOWHERE)
+            continue;
+        const int64_t x = source_x_of(positions, i), y = source_y_of(positions, i);
+        if (contains(box, (Box){.x0 = x, .y0 = y, .x1 = x, .y1 = y}))
+            add_pixel(within, i);
+    }
+}
+
+void mark_within(const Coordinates *coordinates, const Positions *positions, Box box, PixelSet *within) {
+    if (positions->wide_x)
+        mark_wide(positions, box, within);
+    else
+        mark_box(coordinates, positions, box, within);
+}

@@ -82,35 +82,13 @@ void classify(const WarpJob *job, ptrdiff_t image, const Positions *positions, T
     plan->has_leftovers = positions->holes || !contains(inside, all);
 }
 
-static void mark_box(const WarpJob *job, const Positions *positions, Box box, PixelSet *within) {
-    const Box all = box_of(positions), part = overlap(all, box);
-    if (is_empty(part) || contains(part, all))
-        memset(within, is_empty(part) ? 0 : 0xFF, sizeof *within);
-    else
-        job->coordinates.kernels->mark_cells(positions->cells, positions->count, bounds_of(positions, part), within);
-}
-
-static void mark_wide(const Positions *positions, Box box, PixelSet *within) {
-    *within = (PixelSet){0};
-    for (int i = 0; i < positions->count; i++) {
-        if (positions->wide_x[i] == NOWHERE || positions->wide_y[i] == NOWHERE)
-            continue;
-        const int64_t x = source_x_of(positions, i), y = source_y_of(positions, i);
-        if (contains(box, (Box){.x0 = x, .y0 = y, .x1 = x, .y1 = y}))
-            add_pixel(within, i);
-    }
-}
-
 void find_leftovers(const WarpJob *job, const TilePlan *plan, const Positions *positions, Leftovers *leftovers) {
     PixelSet reaching, sampled = {0};
-    if (positions->wide_x)
-        mark_wide(positions, job->reaching, &reaching);
-    else
-        mark_box(job, positions, job->reaching, &reaching);
+    mark_within(&job->coordinates, positions, job->reaching, &reaching);
     if (plan->kind == PADDED_FOOTPRINT)
         sampled = reaching;
     else if (plan->kind != NO_FOOTPRINT)
-        mark_box(job, positions, plan->cells, &sampled);
+        mark_within(&job->coordinates, positions, plan->cells, &sampled);
     for (int word = 0; 32 * word < positions->count; word++) {
         const uint32_t present = first_bits(positions->count - 32 * word);
         const uint32_t reads = reaching.words[word] & ~(positions->holes ? positions->holes->words[word] : 0);

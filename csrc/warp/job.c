@@ -2,8 +2,6 @@
 #include "warp/job.h"
 #include "base/caches.h"
 
-#define ENDLESS ((int64_t)1 << 62) // beyond every cell
-
 enum { SAFE_SIDE = 16000 }; // every cell that reaches a source of this size lies well within 16 bits
 
 static bool is_acl(const pyacl_transform *transform) {
@@ -16,6 +14,11 @@ static Precision precision_for(pyacl_type type, const Filter *filter, bool acl) 
     if (type == PYACL_U8 && !acl)
         return FIXED_FRACTION;
     return is_single(type) ? FLOAT_FRACTION : DOUBLE_FRACTION;
+}
+
+// A single tap is cut off exactly where it lies outside.
+static BorderRule rule_for(pyacl_border border, int64_t length, const Filter *filter) {
+    return border_rule(border == PYACL_CUTOFF && filter->kind == NEAREST_FILTER ? PYACL_CONSTANT : border, length);
 }
 
 static void choose_sampler(const pyacl_transform *transform, WarpJob *job) {
@@ -51,11 +54,13 @@ static Box around_source(const WarpJob *job, int margin, bool bounded_x, bool bo
                  .y1 = bounded_y ? job->source.images.height - 1 + after : ENDLESS};
 }
 
+static bool gives_fill(const BorderRule *rule) { return leaves_outside(rule) || rule->cuts_off; }
+
 static void find_boxes(WarpJob *job, bool blends_fill) {
     const pyacl_images *source = &job->source.images;
     const BorderRule *x = &job->coordinates.rule_x, *y = &job->coordinates.rule_y;
     job->inside = around_source(job, 1 - job->filter->taps, true, true);
-    job->reaching = around_source(job, 0, leaves_outside(x) && !blends_fill, leaves_outside(y) && !blends_fill);
+    job->reaching = around_source(job, 0, gives_fill(x) && !blends_fill, gives_fill(y) && !blends_fill);
     job->distinct = around_source(job, 1, !x->period, !y->period);
     job->last_safe_x = job->last_safe_y = ENDLESS;
     if (job->in_place) {
@@ -91,8 +96,8 @@ void plan_warp(const pyacl_sampling *call, WarpJob *job) {
     const pyacl_images *source = &job->source.images, *target = &job->output.images;
     const bool acl_blend = is_acl(transform) && job->filter->kind != NEAREST_FILTER;
     const bool blends_fill = acl_blend && call->fill[0] != 0; // ACL's weights do not sum to one
-    const BorderRule rule_x = border_rule(call->border_x, source->width),
-                     rule_y = border_rule(call->border_y, source->height);
+    const BorderRule rule_x = rule_for(call->border_x, source->width, job->filter),
+                     rule_y = rule_for(call->border_y, source->height, job->filter);
     const int64_t farthest = max_of(transform->source_x + source->width, transform->source_y + source->height);
     job->coordinates = (Coordinates){.kind = kind_of(transform),
                                      .transform = transform,

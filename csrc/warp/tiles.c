@@ -14,7 +14,10 @@ typedef struct {
     PatchScratch patch;
     WriterScratch writer;
     FootprintScratch footprint;
-    LINE_ALIGNED uint8_t results[(TILE_PIXELS + 1) * MAX_PIXEL_BYTES];
+    union { // pixels are cut off before there are any results
+        LINE_ALIGNED uint8_t results[(TILE_PIXELS + 1) * MAX_PIXEL_BYTES];
+        CoordinateScratch cutting;
+    };
 } Scratch;
 
 _Static_assert(sizeof(Scratch) <= SCRATCH_BYTES, "a tile must fit a thread's scratch");
@@ -146,6 +149,8 @@ static bool run_tile(const WarpJob *job, const Region *region, const Region *nex
     Positions *positions = coordinates->kind->locate(coordinates, *region, &scratch->coordinates);
     if (!positions->wide_x && is_all_fill(job, box_of(positions)))
         return false;
+    if (coordinates->rule_x.cuts_off || coordinates->rule_y.cuts_off)
+        cut_off(coordinates, *region, positions, &scratch->coordinates.store, &scratch->cutting);
     LocatedTile tile;
     tile.region = *region;
     tile.positions = positions;

@@ -1,8 +1,8 @@
 # remap and the warps.
 
 def remap(
-    src, map_x, map_y=None, *, relative=False, interpolation="linear", border="constant", fill=0, layout=None, to=None,
-    out=None,
+    src, map_x, map_y=None, *, relative=False, shape=None, interpolation="linear", border="constant", fill=0,
+    layout=None, to=None, out=None,
 ):
     """Resample an image at the positions that maps give: ``result[i, j] = src(map_x[i, j], map_y[i, j])``.
 
@@ -18,10 +18,14 @@ def remap(
         or OpenCV's fixed-point pair. N maps pair with N images, or cut N results out of one.
     relative : bool
         The maps are offsets from each output pixel's own position, as optical flow is.
+    shape : (int, int), optional
+        The result's (height, width). Maps of another size are the nodes of an even grid over it, from corner pixel to
+        corner pixel, and are blended bilinearly as they are needed.
     interpolation : {"linear", "nearest", "cubic", "catmull_rom"}
         Nearest rounds an exact half up. Cubic is Keys' kernel with a = -0.75, and Catmull-Rom with a = -0.5.
-    border : {"constant", "edge", "reflect", "symmetric", "wrap", "transparent"} or a (y, x) pair
-        What lies beyond the image, as `np.pad` names it. Transparent takes the pixel already in `out` as the fill.
+    border : {"constant", "edge", "reflect", "symmetric", "wrap", "cutoff", "transparent"} or a (y, x) pair
+        What lies beyond the image, as `np.pad` names it. Cutoff gives `fill` outside the image's outline and is edge
+        within it, which leaves no dark rim. Transparent takes the pixel already in `out` as the fill.
     fill : number or sequence of numbers
         The constant border: one value, or one per source channel.
     layout : {"HW", "HWC", "CHW", "NHW", "NHWC", "NCHW"}, optional
@@ -34,15 +38,17 @@ def remap(
     Returns
     -------
     ndarray
-        The layout and dtype of `src` at the maps' size, or `out`.
+        The layout and dtype of `src` at `shape` or the maps' size, or `out`.
 
     Examples
     --------
     >>> pyacl.remap(np.array([[0, 100]], np.uint8), [[0.25, 1, 5]], [[0]], fill=7)
     array([[ 25, 100,   7]], dtype=uint8)
+    >>> pyacl.remap(np.array([[0, 100]], np.uint8), [[1, 0]], [[0]], shape=(1, 5))
+    array([[100,  75,  50,  25,   0]], dtype=uint8)
     """
     return _check_sampling(
-        src, _read_maps(map_x, map_y, relative),
+        src, _read_maps(map_x, map_y, relative, shape),
         shape=None, interpolation=interpolation, border=border, fill=fill, layout=layout, to=to, out=out,
     ).run()
 
@@ -84,8 +90,8 @@ def warp_affine(
 
 
 def warp_perspective(
-    src, matrix, *, shape=None, inverse=False, interpolation="linear", border="constant", fill=0, layout=None, to=None,
-    out=None,
+    src, matrix, *, shape=None, inverse=False, front_only=False, interpolation="linear", border="constant", fill=0,
+    layout=None, to=None, out=None,
 ):
     """Apply a homography to an image. A pixel whose denominator is zero gets `fill`.
 
@@ -97,6 +103,9 @@ def warp_perspective(
         3x3, from source (x, y, 1) to output. N matrices pair with N images, or cut N results out of one.
     shape, inverse
         As in `warp_affine`.
+    front_only : bool
+        Give `fill` wherever the denominator of the output-to-source matrix is not positive, so that nothing is drawn
+        beyond the horizon. The sign of `matrix` then matters.
     interpolation, border, fill, layout, to, out
         As in `remap`.
 
@@ -112,6 +121,6 @@ def warp_perspective(
     array([[ 0, 40, 60]], dtype=uint8)
     """
     return _check_sampling(
-        src, _read_perspective(matrix, inverse),
+        src, _read_perspective(matrix, inverse, front_only),
         shape=shape, interpolation=interpolation, border=border, fill=fill, layout=layout, to=to, out=out,
     ).run()

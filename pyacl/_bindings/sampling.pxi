@@ -18,8 +18,6 @@ cdef Method read_method(interpolation, border) except *:
         y, x = [option_index(name, BORDERS[:-1], "each of a pair in border") for name in border]
     else:
         raise ValueError(f"border is {border!r}, but must be one name or a (y, x) pair of names")
-    if c.PYACL_CUTOFF in (y, x):
-        raise ValueError(f"border is {border!r}, but remaps and warps do not take 'cutoff'")
     return Method(interpolation=kind, border_y=<c.pyacl_border>y, border_x=<c.pyacl_border>x)
 
 
@@ -110,19 +108,19 @@ cdef ptrdiff_t paired_count(ptrdiff_t images, _Transform transform, str what) ex
 
 
 cdef Extent transformed_extent(_Source source, _Transform transform, shape) except *:
-    """Return the images that `transform` makes of `source`. `shape` is for warps."""
+    """Return the images that `transform` makes of `source`. `shape` is for warps, and for a chunk of coarse maps."""
     cdef Extent extent = extent_of(source)
     cdef bint warp = transform.described.kind == c.PYACL_MATRICES
     if not is_stack(extent.layout):
         extent.count = paired_count(extent.count, transform, "matrices in matrix" if warp else "maps in map_x")
     if transform.batched:
         extent.layout = with_batch(extent.layout)
-    if not warp:
-        extent.height, extent.width = transform.height, transform.width
-    elif shape is None:
+    if shape is not None and (warp or transform.coarse):
+        extent.height, extent.width = read_size(shape, "shape")
+    elif warp:
         extent.size_from_out = True
     else:
-        extent.height, extent.width = read_size(shape, "shape")
+        extent.height, extent.width = transform.result_size()
     return extent
 
 

@@ -19,9 +19,9 @@ cdef class _Transform:
     cdef c.pyacl_transform described
     cdef readonly tuple leading  # the lengths of the axes that count its matrices or maps
     cdef bint batched
-    cdef ptrdiff_t count, height, width  # matrices have no height and width
+    cdef ptrdiff_t count, height, width  # matrices have no height and width, and coarse maps those of their nodes
     cdef readonly cnp.ndarray map_x, map_y
-    cdef readonly bint relative
+    cdef readonly bint relative, coarse
     cdef double[9] one_matrix
     cdef cnp.ndarray many_matrices
 
@@ -36,8 +36,16 @@ cdef class _Transform:
             return None
         return np.reshape(self.one_matrix, (1, 3, 3)) if self.count == 1 else self.many_matrices
 
+    @property
+    def front_only(self):
+        return self.described.front_only
+
     def move_origins(self, *, source, output):
-        """Say at which (y, x) of their whole images the source and the output of an affine warp begin."""
+        """Say at which (y, x) of their whole images the source and the output of a chunk begin.
+
+        Matrices and coarse maps describe the whole output, and the call's `shape` is the chunk's. Other maps are the
+        chunk's part of the whole maps.
+        """
         self.described.source_y, self.described.source_x = source
         self.described.output_y, self.described.output_x = output
 
@@ -60,6 +68,27 @@ cdef class _Transform:
             f"map_x and map_y have shapes {shape_of(x)} and {shape_of(y)}, but must broadcast to (..., h, w), "
             "or be OpenCV's fixed-point pair: int16 (h, w, 2) with uint16 (h, w)"
         )
+
+    cdef int stretch_over(self, shape) except -1:
+        """Take maps of any other size than `shape` as the nodes of a grid over it."""
+        cdef ptrdiff_t height, width
+        height, width = read_size(shape, "shape")
+        if height == self.height and width == self.width:
+            return 0
+        size = self.height, self.width
+        if self.described.kind == c.PYACL_FIXED_POINT_MAPS:
+            raise ValueError(f"the fixed-point maps have the size {size}, but must have that of shape, {height, width}")
+        if 0 in size and height and width:
+            raise ValueError(f"the maps have the size {size}, but need at least one node to cover {height, width}")
+        self.described.kind = c.PYACL_RELATIVE_COARSE_MAPS if self.relative else c.PYACL_COARSE_MAPS
+        self.described.whole_height, self.described.whole_width, self.coarse = height, width, True
+        return 0
+
+    cdef (ptrdiff_t, ptrdiff_t) result_size(self) noexcept:
+        """Return the height and width that maps give their result."""
+        if self.coarse:
+            return self.described.whole_height, self.described.whole_width
+        return self.height, self.width
 
     cdef int keep_apart_from(self, cnp.ndarray target) except -1:
         if self.map_x is not None and (may_overlap(self.map_x, target) or may_overlap(self.map_y, target)):
@@ -95,7 +124,7 @@ cdef bint is_fixed_point(cnp.ndarray x, cnp.ndarray y) except -1:
     return type_of(x) == c.PYACL_I16 and type_of(y) == c.PYACL_U16 and y.ndim >= 2 and shape_of(x) == (*shape_of(y), 2)
 
 
-cpdef _Transform _read_maps(map_x, map_y, relative):
+cpdef _Transform _read_maps(map_x, map_y, relative, shape=None):
     cdef _Transform transform = _Transform.__new__(_Transform)
     cdef cnp.ndarray x = _as_real_array(map_x, "map_x"), y
     transform.relative = as_flag(relative, "relative")
@@ -109,6 +138,8 @@ cpdef _Transform _read_maps(map_x, map_y, relative):
         if is_fixed_point(x, y):
             transform.described.kind = c.PYACL_FIXED_POINT_MAPS
     transform.use_maps(x, y)
+    if shape is not None:
+        transform.stretch_over(shape)
     return transform
 
 
@@ -162,8 +193,10 @@ cpdef _Transform _read_affine(matrix, inverse):
     return read_matrices(matrix, affine=True, invert=not as_flag(inverse, "inverse"))
 
 
-cpdef _Transform _read_perspective(matrix, inverse):
+cpdef _Transform _read_perspective(matrix, inverse, front_only=False):
     cdef cnp.ndarray given = _as_real_array(matrix, "matrix")
     if not (given.ndim >= 2 and given.shape[given.ndim - 2] == given.shape[given.ndim - 1] == 3):
         raise ValueError(f"matrix has shape {shape_of(given)}, but must be 3x3, or N of those")
-    return read_matrices(given, affine=False, invert=not as_flag(inverse, "inverse"))
+    cdef _Transform transform = read_matrices(given, affine=False, invert=not as_flag(inverse, "inverse"))
+    transform.described.front_only = as_flag(front_only, "front_only")
+    return transform

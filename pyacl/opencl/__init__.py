@@ -37,6 +37,7 @@ def remap(
     map_y: ArrayLike | Array | None = None,
     *,
     relative: bool = False,
+    shape: _core._Integers | None = None,
     interpolation: Literal["nearest", "linear"] = "linear",
     border: _core._Border = "constant",
     fill: ArrayLike = 0,
@@ -55,6 +56,8 @@ def remap(
         In any form that `pyacl.remap` takes. Maps on the host are uploaded by every call.
     relative, fill, layout, to
         As in `pyacl.remap`.
+    shape : (int, int), optional
+        Must be the size of the maps: coarse ones are not taken.
     interpolation : {"linear", "nearest"}
         Nearest rounds an exact half up.
     border : {"constant", "edge", "reflect", "symmetric", "wrap"} or a (y, x) pair
@@ -76,7 +79,7 @@ def remap(
     array([[ 25, 100,   7]], dtype=uint8)
     """
     on_device = _call.device_arrays(src=src, map_x=map_x, map_y=map_y, out=out)
-    transform = _core._read_maps(_call.checkable(map_x), _call.checkable(map_y), relative)
+    transform = _core._read_maps(_call.checkable(map_x), _call.checkable(map_y), relative, shape)
     call = _call.check(
         src, transform, interpolation=interpolation, border=border, fill=fill, layout=layout, to=to, out=out
     )
@@ -139,6 +142,7 @@ def warp_perspective(
     *,
     shape: _core._Integers | None = None,
     inverse: bool = False,
+    front_only: bool = False,
     interpolation: Literal["nearest", "linear"] = "linear",
     border: _core._Border = "constant",
     fill: ArrayLike = 0,
@@ -155,6 +159,8 @@ def warp_perspective(
         As in `pyacl.opencl.remap`.
     matrix, shape, inverse, fill, layout, to
         As in `pyacl.warp_perspective`. Matrices are on the host.
+    front_only : bool
+        Must be false.
 
     Returns
     -------
@@ -169,7 +175,7 @@ def warp_perspective(
     array([[ 0, 40, 60]], dtype=uint8)
     """
     on_device = _call.device_arrays(src=src, out=out)
-    transform = _core._read_perspective(_call.on_host(matrix), inverse)
+    transform = _core._read_perspective(_call.on_host(matrix), inverse, front_only)
     call = _call.check(
         src,
         transform,

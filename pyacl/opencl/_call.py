@@ -44,8 +44,13 @@ def check(src: Any, transform: _core._Transform, *, out: Any, **options: Any) ->
         raise ValueError(f"interpolation is {call.interpolation!r}, but pyacl.opencl takes only 'nearest' and 'linear'")
     if call.source.layout.startswith("..."):
         raise ValueError(f"layout is {call.source.layout!r}, but pyacl.opencl takes at most one leading axis, named N")
-    if call.border[0] not in _job.BORDERS:
-        raise ValueError(f"border is {call.border[0]!r}, but pyacl.opencl takes only {', '.join(_job.BORDERS)}")
+    for border in call.border:
+        if border not in _job.BORDERS:
+            raise ValueError(f"border is {border!r}, but pyacl.opencl takes only {', '.join(_job.BORDERS)}")
+    if transform.coarse:
+        raise ValueError("shape is not the size of the maps, but pyacl.opencl takes no coarse maps; use pyacl.remap")
+    if transform.front_only:
+        raise ValueError("front_only is true, but pyacl.opencl does not take it; use pyacl.warp_perspective")
     if call.source.array.dtype.char not in "Bf":
         raise ValueError(f"src has dtype {call.source.array.dtype}, but pyacl.opencl takes only uint8 and float32")
     if call.result.dtype.char not in "Bbef":

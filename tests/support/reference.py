@@ -108,8 +108,11 @@ def warp_coordinates(to_source, shape):
 
 
 def assert_warped(result, image, to_source, interpolation="linear", **options):
+    assert_near(result, image, *warp_coordinates(to_source, result.shape[:2]), interpolation, **options)
+
+
+def assert_near(result, image, x, y, interpolation="linear", **options):
     """Check a result whose coordinates may be off by the bound, wherever the contract gives one."""
-    x, y = warp_coordinates(to_source, result.shape[:2])
     bounded = ~(np.isfinite(x) & np.isfinite(y) & (np.maximum(abs(x), abs(y)) > 2**15 + min(image.shape[:2])))
     error = COORDINATE_BOUND["f8" if image.dtype == "f8" and interpolation != "nearest" else "other"]
     dx, dy = error * np.array([[0, -1, 1, -1, 1], [0, -1, -1, 1, 1]]).reshape(2, 5, 1, 1)
