@@ -8,3 +8,4 @@
 #include "api/resize.h"
 #include "api/runtime.h"
 #include "api/warp.h"
+#include "api/yuv.h"

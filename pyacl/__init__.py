@@ -45,10 +45,12 @@ from pyacl._estimate import estimate_matrix
 from pyacl._format import TensorFormat
 from pyacl._lenses import undistort_maps
 from pyacl._matrices import rotation_matrix
+from pyacl._yuv import YUV
 
 __version__ = "0.1.0"
 
 __all__ = [
+    "YUV",
     "RemapPlan",
     "TensorFormat",
     "ascontiguousarray",

@@ -5,6 +5,7 @@ from libc.stdint cimport int64_t, uint8_t, uint64_t  # no-cython-lint
 include "_bindings/api/runtime.pxi"
 include "_bindings/api/layout.pxi"
 include "_bindings/api/images.pxi"
+include "_bindings/api/yuv.pxi"
 include "_bindings/api/points.pxi"
 include "_bindings/api/warp.pxi"
 include "_bindings/api/resize.pxi"

@@ -174,6 +174,13 @@ def _serially(function: Callable[..., _Out], arguments: tuple[object, ...]) -> _
 class _StandIn:
     def __init__(self, shape: Sequence[float], dtype: DTypeLike, modes: tuple[str, ...] = ()) -> None: ...
 
+class _Frame:
+    _planes: Final[tuple[NDArray[np.uint8], NDArray[np.uint8], NDArray[np.uint8]]]
+    @property
+    def _colours(self) -> dict[str, str]: ...
+
+def _frame_to_rgb(frame: _Frame, out: Any) -> Any: ...
+
 @final
 class _Source:
     array: Final[NDArray[Any]]

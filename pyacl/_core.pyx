@@ -47,6 +47,7 @@ include "_bindings/layout.pxi"
 # What the functions on images share
 include "_bindings/images.pxi"
 include "_bindings/stacks.pxi"
+include "_bindings/frames.pxi"
 include "_bindings/source.pxi"
 include "_bindings/fill.pxi"
 include "_bindings/nodata.pxi"

@@ -1,5 +1,7 @@
 #include "image/source.h"
 #include "convert/convert.h"
+#include "image/frames.h"
+#include "image/pieces.h"
 
 enum { PIECE_VALUES = 1024 }; // that are cast at a time: both buffers then stay in L1
 
@@ -30,13 +32,9 @@ static void cast_piece(Isa isa, const pyacl_images *from, const pyacl_images *to
 static void cast_in_pieces(Isa isa, const pyacl_images *from, const pyacl_images *to, CopyScratch *scratch) {
     const ptrdiff_t width = min_of(to->width, PIECE_VALUES / to->channels);
     const ptrdiff_t height = PIECE_VALUES / (width * to->channels);
-    for (ptrdiff_t y = 0; y < to->height; y += height) {
-        for (ptrdiff_t x = 0; x < to->width; x += width) {
-            const Region piece = {
-                .x = x, .y = y, .width = min_of(width, to->width - x), .height = min_of(height, to->height - y)};
-            const pyacl_images piece_from = crop(from, piece), piece_to = crop(to, piece);
-            cast_piece(isa, &piece_from, &piece_to, scratch);
-        }
+    for (Pieces pieces = pieces_of(to->width, to->height, width, height); has_piece(&pieces); next_piece(&pieces)) {
+        const pyacl_images piece_from = crop(from, pieces.piece), piece_to = crop(to, pieces.piece);
+        cast_piece(isa, &piece_from, &piece_to, scratch);
     }
 }
 
@@ -53,11 +51,28 @@ static void cast_image(Isa isa, const pyacl_images *from, const pyacl_images *to
     }
 }
 
+static void cast_frame(const Source *source, Region region, const pyacl_images *buffer, CopyScratch *scratch) {
+    enum { WIDTH = 1024, HEIGHT = 4 };
+    LINE_ALIGNED uint8_t levels[3 * WIDTH * HEIGHT];
+    const pyacl_images whole = stored_images(source);
+    for (Pieces pieces = pieces_of(region.width, region.height, WIDTH, HEIGHT); has_piece(&pieces);
+         next_piece(&pieces)) {
+        const pyacl_images fetched = packed_like(crop(&whole, pieces.piece), levels, false);
+        const pyacl_images target = crop(buffer, pieces.piece);
+        fetch_frame(source, piece_in(region, &pieces), &fetched, scratch);
+        cast_image(source->isa, &fetched, &target, scratch);
+    }
+}
+
 void fetch_region(const Source *source, Region region, const pyacl_images *buffer, CopyScratch *scratch) {
     assert(region.x >= 0 && region.x + region.width <= source->images.width);
     assert(region.y >= 0 && region.y + region.height <= source->images.height);
     const pyacl_images whole = stored_images(source), stored = crop(&whole, region);
-    if (source->casts)
+    if (source->yuv && source->casts)
+        cast_frame(source, region, buffer, scratch);
+    else if (source->yuv)
+        fetch_frame(source, region, buffer, scratch);
+    else if (source->casts)
         cast_image(source->isa, &stored, buffer, scratch);
     else
         copy_to_native(source->isa, &stored, buffer, scratch);
@@ -70,8 +85,14 @@ INLINE void copy_item(uint8_t *to, const uint8_t *from, const pyacl_images *stor
 }
 
 void fetch_pixel(const Source *source, ptrdiff_t image, ptrdiff_t x, ptrdiff_t y, uint8_t *pixel) {
-    const pyacl_images stored = stored_images(source);
+    pyacl_images stored = stored_images(source);
     const uint8_t *first = pixel_address(&stored, image, x, y);
+    uint8_t rgb[3];
+    if (source->yuv) {
+        fetch_frame_pixel(source->yuv, x, y, rgb);
+        first = rgb + source->first_channel;
+        stored.channel_stride = 1;
+    }
     for (ptrdiff_t c = 0; c < stored.channels; c++) {
         uint8_t *item = pixel + c * source->images.item_bytes;
         Number native;

@@ -7,6 +7,7 @@ import pkgutil
 import re
 import sys
 import textwrap
+from operator import attrgetter
 from pathlib import Path
 
 import pyacl
@@ -15,6 +16,7 @@ DOCS = Path(__file__).parents[1]
 SECTIONS = {
     "Layout": "transpose nchw_to_nhwc nhwc_to_nchw channel_shuffle ascontiguousarray",
     "Geometry": "remap RemapPlan warp_affine warp_perspective rotation_matrix transform_points transform_boxes",
+    "Frames": "YUV YUV.from_buffer YUV.from_av YUV.to_rgb",
     "Cameras and fitting": "undistort_maps estimate_matrix",
     "Tensors and resizing": "TensorFormat to_tensor from_tensor resize resize_matrix center_crop_box",
     "Runtime": "available_isas get_isa set_isa get_num_threads set_num_threads",
@@ -34,6 +36,7 @@ last two need the extras `dask` and `opencl`.
 def parameters(function: object) -> str:
     signature = inspect.signature(function)
     bare = [parameter.replace(annotation=parameter.empty) for parameter in signature.parameters.values()]
+    bare = [parameter for parameter in bare if parameter.name != "self"]
     return str(signature.replace(parameters=bare, return_annotation=signature.empty))
 
 
@@ -77,7 +80,7 @@ def as_markdown(docstring: str) -> str:
 
 
 def reference() -> str:
-    sections = {title: {name: getattr(pyacl, name) for name in names.split()} for title, names in SECTIONS.items()}
+    sections = {title: {name: attrgetter(name)(pyacl) for name in names.split()} for title, names in SECTIONS.items()}
     if missing := set(pyacl.__all__).difference(*sections.values()):
         raise SystemExit(f"add {', '.join(missing)} to SECTIONS")
     for prefix in MODULES:

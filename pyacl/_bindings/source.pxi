@@ -30,6 +30,7 @@ cdef class _Source:
     cdef tuple modes  # of the Pillow images that it came from; None for a plain array
     cdef cnp.dtype cast_dtype  # None, or the float type that the items become as they are fetched
     cdef bint compares  # an engine will compare the items as numbers
+    cdef _Frame frame  # None, or the YUV frame that holds the pixels; `array` then has only their shape
     cdef int layout_index
     cdef c.pyacl_source described
 
@@ -54,6 +55,9 @@ cdef class _Source:
             self.described.images.item_bytes = self.cast_dtype.itemsize
             self.described.images.type = c.PYACL_F32 if self.cast_dtype.itemsize == 4 else c.PYACL_F64
 
+    cdef void use_frame(self, _Frame frame) noexcept:
+        self.frame, self.array, self.described.yuv = frame, frame.outline, &frame.described
+
     cdef int read_as(self, cnp.dtype dtype) except -1:
         """Have the engines see ``array.astype(dtype)``, for native float32 or float64. `use` must follow."""
         if self.array.descr.kind == "c":
@@ -74,7 +78,10 @@ cdef class _Source:
         return 0
 
     cdef int keep_apart_from(self, cnp.ndarray target) except -1:
-        if may_overlap(self.array, target):
+        if self.frame is not None:
+            self.use_frame(frame_apart_from(self.frame, target))
+            self.use(self.array, self.layout_index)
+        elif may_overlap(self.array, target):
             self.use(apart_from(self.array, target), self.layout_index)
         return 0
 
@@ -94,11 +101,13 @@ cdef inline _Source source_of(cnp.ndarray array, int layout):
     return source
 
 
-cdef _Source take_source(src):
-    """Return a source that has no layout yet."""
+cdef _Source take_source(src, bint keeps_frame=False):
+    """Return a source that has no layout yet. Unless it `keeps_frame`, a YUV frame is converted to an array."""
     cdef _Source source = _Source.__new__(_Source)
     if cnp.PyArray_CheckExact(src):
         source.array = <cnp.ndarray>src
+    elif keeps_frame and isinstance(src, _Frame):
+        source.use_frame(<_Frame>src)
     else:
         foreign = foreign_objects(src)
         source.array = array_from(src, foreign, "src")
@@ -123,7 +132,7 @@ cdef int require_labels(cnp.ndarray array, dtype) except -1:
 
 cdef _Source read_source(src, layout, c.pyacl_interpolation interpolation, dtype=None):
     """Return images that can be sampled with `interpolation`. `dtype` is the public keyword, as it came."""
-    cdef _Source source = take_source(src)
+    cdef _Source source = take_source(src, keeps_frame=suits_frames(layout))
     cdef cnp.ndarray array = source.array
     cdef int number = cnp.PyArray_TYPE(array)
     cdef bint numeric = cnp.PyTypeNum_ISNUMBER(number) or cnp.PyTypeNum_ISBOOL(number)

@@ -13,6 +13,12 @@ cdef object run_conversion(_Source source, _Result result):
     return result.finish()
 
 
+def _frame_to_rgb(_Frame frame not None, out):
+    cdef _Source source = take_source(frame, keeps_frame=True)
+    source.use(source.array, HWC)
+    return run_conversion(source, plain_result(extent_of(source), source.seen_dtype(), out))
+
+
 cdef int require_format(fmt) except -1:
     if not isinstance(fmt, TensorFormat):
         raise TypeError(f"fmt must be a pyacl.TensorFormat, not {fmt!r}")
@@ -45,7 +51,7 @@ def to_tensor(src, fmt, *, layout=None, out=None):
     ((1, 3, 48, 64), 'float32')
     """
     require_format(fmt)
-    cdef _Source source = take_source(src)
+    cdef _Source source = take_source(src, keeps_frame=suits_frames(layout))
     source.use(source.array, read_layout(source.array, layout))
     return run_conversion(source, tensor_result(source, extent_of(source), fmt, out))
 

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 def as_dask_array(value: Any, name: str) -> da.Array:
     array: da.Array
+    if isinstance(value, _core._Frame):
+        raise ValueError(f"{name} is a YUV frame, but pyacl.dask needs an array: {name}.to_rgb()")  # noqa: TRY004
     if _is_lazy(value):
         _core._refuse_masks(value, name)
         array = da.asarray(value)

@@ -39,6 +39,8 @@ def on_host(matrix: Any) -> Any:
 
 def check(src: Any, transform: _core._Transform, *, out: Any, **options: Any) -> _core._Sampling:
     """Apply the CPU's rules, and then the limits of these kernels."""
+    if isinstance(src, _core._Frame):
+        raise ValueError("src is a YUV frame, but pyacl.opencl needs an array: src.to_rgb()")  # noqa: TRY004
     call = _core._check_sampling(checkable(src), transform, out=checkable(out), **options)
     if call.interpolation not in ("nearest", "linear"):
         raise ValueError(f"interpolation is {call.interpolation!r}, but pyacl.opencl takes only 'nearest' and 'linear'")

@@ -1,0 +1,183 @@
+"""A YUV frame as `src` gives the bytes of its RGB image, and `resize` comes within its bounds of them."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support.checks import ISAS, assert_refused, assert_same, variants
+from support.frames import COLOURS, SUBSAMPLINGS, frames_of, noisy_planes, unsaturated_planes
+from support.geometry import BORDERS, INTERPOLATIONS, lens_maps, mixed_maps, scattered_maps, turn
+
+import pyacl
+from pyacl import YUV
+
+SOURCE, RESULT = (71, 301), (37, 171)
+FORMATS = (
+    pyacl.TensorFormat(scale=1 / 255, mean=(0.4, 0.5, 0.6), std=0.2),
+    pyacl.TensorFormat("NHWC", "float16", channels=(2, 1, 0)),
+    pyacl.TensorFormat("CHW", "uint8", channels=(1,)),
+)
+
+
+def assert_as_rgb(call, planes, threads=False, place="end"):
+    """In every arrangement on the best instruction set, and in some on the others."""
+    pyacl.set_isa("scalar")
+    expected = call(YUV(*planes, matrix="bt709").to_rgb())
+    for name, frame in frames_of(planes, place):
+        pyacl.set_isa(ISAS[-1])
+        for _ in variants(threads) if name in ("planar", "vu", "uyvy") else [None]:
+            assert_same(call(frame), expected, name)
+
+
+@pytest.mark.parametrize("fmt", FORMATS)
+@pytest.mark.parametrize(("shape", "subsampling"), [((3, 5), "420"), ((33, 131), "422"), ((5, 4099), "420")])
+def test_to_tensor(fmt, shape, subsampling):
+    assert_as_rgb(lambda src: pyacl.to_tensor(src, fmt), noisy_planes(shape, subsampling))
+
+
+MATRICES = {
+    "turn": turn(SOURCE, RESULT, 0.3, 1.1),
+    "tilt": turn(SOURCE, RESULT, 0.05, tilt=(5e-4, -1e-3)),
+    "enlargement": turn(SOURCE, RESULT, 0.1, 0.1),
+    "shrink": turn(SOURCE, RESULT, 0.1, 9),
+    "upright": turn(SOURCE, RESULT, 0, 1.7),
+    "whole shift": np.array([[1, 0, 141], [0, 1, -3], [0, 0, 1]]),
+    "quarter turn": np.array([[0, 1, 7], [-1, 0, 90], [0, 0, 1]]),
+}
+
+
+@pytest.mark.parametrize("name", MATRICES)
+@pytest.mark.parametrize("subsampling", ["420", "422"])
+def test_warps(name, subsampling):
+    for index, interpolation in enumerate(INTERPOLATIONS[:3]):
+        border = BORDERS[(index + len(name)) % len(BORDERS)]
+        options = {"shape": RESULT, "inverse": True, "interpolation": interpolation, "border": border}
+        assert_as_rgb(
+            lambda src, options=options: pyacl.warp_perspective(src, MATRICES[name], fill=(9, 99, 199), **options),
+            noisy_planes(SOURCE, subsampling),
+            place=("start", "end")[index % 2],
+        )
+
+
+@pytest.mark.parametrize("maps", [lens_maps(RESULT, SOURCE), scattered_maps(RESULT, SOURCE), mixed_maps(SOURCE)])
+@pytest.mark.parametrize("border", ["constant", "reflect"])
+def test_remaps_and_plans(maps, border):
+    plan = pyacl.RemapPlan(*maps, src_shape=SOURCE, border=border)
+    assert_as_rgb(lambda src: pyacl.remap(src, *maps, border=border, fill=7), noisy_planes(SOURCE, "444"))
+    assert_as_rgb(lambda src: plan(src, to=FORMATS[0]), noisy_planes(SOURCE))
+
+
+def test_crops_on_several_threads():
+    matrices = np.stack([turn((300, 400), (112, 112), slope, 1 + slope) for slope in np.linspace(0, 1.5, 9)])
+    options = {"shape": (112, 112), "inverse": True, "to": FORMATS[0]}
+    assert_as_rgb(lambda src: pyacl.warp_affine(src, matrices, **options), noisy_planes((300, 400)), threads=True)
+
+
+def test_a_transparent_border():
+    def paste(src):
+        return pyacl.warp_affine(src, MATRICES["turn"], border="transparent", out=np.full((*SOURCE, 3), 50, "u1"))
+
+    assert_as_rgb(paste, noisy_planes(SOURCE))
+
+
+def test_layouts():
+    frame = YUV(*noisy_planes((4, 6)), matrix="bt601")
+    for layout in ("HWC", "CHW", "NHW"):
+        assert_same(pyacl.resize(frame, (8, 9), layout=layout), pyacl.resize(frame.to_rgb(), (8, 9), layout=layout))
+    assert_refused(ValueError, "layout (4, 6, 3)", pyacl.to_tensor, frame, FORMATS[0], layout="HW")
+
+
+# ---- resize
+
+
+def assert_near(result, expected):
+    difference = np.abs(result.astype(int) - expected)
+    assert difference.max() <= 3
+    assert difference.mean() <= 0.75 or difference.size < 1000
+
+
+RESIZES = {
+    "thumbnail": {"shape": (17, 67)},
+    "halved": {"shape": (35, 150), "antialias": False, "box": (1, 1, 301, 71)},
+    "a third": {"shape": (23, 100), "antialias": False, "box": (0, 0, 300, 69)},
+    "sparse": {"shape": (17, 71), "antialias": False},
+    "slight": {"shape": (50, 231)},
+    "area": {"shape": (20, 77), "interpolation": "area"},
+    "letterbox": {"shape": (96, 96), "fit": "contain", "fill": (1, 2, 3), "antialias": False},
+    "cover": {"shape": (20, 20), "fit": "cover"},
+    "corner": {"shape": (9, 11), "box": (260.3, 40.5, 301, 71)},
+    "one pixel": {"shape": (1, 1)},
+    "wider": {"shape": (10, 400)},
+    "enlarged": {"shape": (90, 400)},
+    "cubic": {"shape": (17, 67), "interpolation": "cubic"},
+    "nearest": {"shape": (17, 67), "interpolation": "nearest"},
+}
+
+
+@pytest.mark.parametrize("name", RESIZES)
+@pytest.mark.parametrize("subsampling", SUBSAMPLINGS)
+def test_resize_is_near_that_of_rgb_and_the_same_for_all_strides(name, subsampling):
+    planes, options = unsaturated_planes(SOURCE, subsampling), RESIZES[name]
+    pyacl.set_isa("scalar")
+    frame = YUV(*planes, matrix="bt709")
+    expected = pyacl.resize(frame, **options)
+    assert_near(expected, pyacl.resize(frame.to_rgb(), **options))
+    for _ in variants():
+        assert_same(pyacl.resize(frame, to=FORMATS[0], **options), pyacl.to_tensor(expected, FORMATS[0]))
+    for arrangement, arranged in frames_of(planes, ("start", "end")[len(name) % 2]):
+        assert_same(pyacl.resize(arranged, **options), expected, arrangement)
+
+
+@pytest.mark.parametrize(
+    "options", [{"shape": (60, 3000)}, {"shape": (3, 100)}, {"shape": (70, 4001), "antialias": False}]
+)
+def test_resize_in_strips_and_bands(options):
+    planes = unsaturated_planes((150, 9001))
+    frames = dict(frames_of(planes))
+    expected = pyacl.resize(frames["planar"], **options)
+    assert_near(expected, pyacl.resize(frames["planar"].to_rgb(), **options))
+    pyacl.set_num_threads(3)
+    for name, frame in frames.items():
+        assert_same(pyacl.resize(frame, **options), expected, name)
+
+
+@pytest.mark.parametrize("colours", COLOURS, ids=str)
+def test_resize_keeps_a_flat_colour(colours):
+    for samples in np.transpose(noisy_planes((1, 8), "444"))[:, 0]:
+        frame = YUV(
+            *(np.full(shape, level) for shape, level in zip([(40, 200), (20, 100), (20, 100)], samples, strict=True)),
+            **colours,
+        )
+        assert (pyacl.resize(frame, (9, 47)) == frame.to_rgb()[0, 0]).all()
+
+
+@st.composite
+def frames(draw, planes):
+    shape = draw(st.integers(1, 70)), draw(st.integers(1, 400))
+    drawn = planes(shape, draw(st.sampled_from(list(SUBSAMPLINGS))), draw(st.integers(0, 99)))
+    pyacl.set_isa(draw(st.sampled_from(ISAS)))
+    return draw(st.sampled_from([frame for _, frame in frames_of(drawn, **draw(st.sampled_from(COLOURS)))]))
+
+
+SHAPES = st.tuples(st.integers(1, 40), st.integers(1, 150))
+
+
+@given(frames(noisy_planes), SHAPES, st.floats(-3, 3), st.floats(0.1, 12), st.data())
+def test_any_warp(frame, shape, slope, scale, data):
+    options = {
+        "matrix": turn(frame.shape[:2], shape, slope, scale),
+        "interpolation": data.draw(st.sampled_from(INTERPOLATIONS)),
+        "border": data.draw(st.sampled_from(BORDERS)),
+        "to": data.draw(st.sampled_from([None, *FORMATS])),
+    }
+    expected = pyacl.warp_affine(frame.to_rgb(), shape=shape, inverse=True, **options)
+    assert_same(pyacl.warp_affine(frame, shape=shape, inverse=True, **options), expected)
+
+
+@given(frames(unsaturated_planes), SHAPES, st.sampled_from([*INTERPOLATIONS, "area"]), st.booleans(), st.data())
+def test_any_resize(frame, shape, interpolation, antialias, data):
+    height, width = frame.shape[:2]
+    x0, y0, x1, y1 = (data.draw(st.floats(0, 0.45)) for _ in range(4))
+    box = (x0 * width, y0 * height, (1 - x1) * width, (1 - y1) * height)
+    options = {"interpolation": interpolation, "antialias": antialias, "box": box}
+    assert_near(pyacl.resize(frame, shape, **options), pyacl.resize(frame.to_rgb(), shape, **options))
