@@ -16,6 +16,8 @@ _Interpolation: TypeAlias = Literal["nearest", "linear", "cubic", "catmull_rom"]
 _AxisBorder: TypeAlias = Literal["constant", "edge", "reflect", "symmetric", "wrap", "cutoff"]
 _Border: TypeAlias = _AxisBorder | Literal["transparent"] | tuple[_AxisBorder, _AxisBorder]
 _Fit: TypeAlias = Literal["stretch", "contain", "cover"]
+_Anchor: TypeAlias = Literal["center", "top_left"]
+_ResizeInterpolation: TypeAlias = _Interpolation | Literal["area", "lanczos3", "lanczos4"]
 _Integers: TypeAlias = Sequence[SupportsIndex] | NDArray[np.integer[Any]]
 
 # ---- Runtime
@@ -116,17 +118,41 @@ def resize(
     src: ArrayLike,
     shape: _Integers,
     *,
-    interpolation: _Interpolation | Literal["area"] = "linear",
+    interpolation: _ResizeInterpolation = "linear",
     antialias: bool = True,
     fit: _Fit = "stretch",
     box: ArrayLike | None = None,
+    anchor: _Anchor = "center",
     fill: ArrayLike = 0,
+    pad_value: ArrayLike | None = None,
+    dtype: DTypeLike | None = None,
     layout: _Layout | None = None,
     to: TensorFormat | None = None,
     out: _Out | None = None,
 ) -> _Out: ...
+def resize_batch(
+    images: Sequence[ArrayLike] | NDArray[Any],
+    shape: _Integers,
+    *,
+    interpolation: _ResizeInterpolation = "linear",
+    antialias: bool = True,
+    fit: _Fit = "stretch",
+    box: ArrayLike | None = None,
+    anchor: _Anchor = "center",
+    fill: ArrayLike = 0,
+    pad_value: ArrayLike | None = None,
+    dtype: DTypeLike | None = None,
+    layout: Literal["HW", "HWC", "CHW"] | None = None,
+    to: TensorFormat | None = None,
+    out: _Out | None = None,
+) -> _Out: ...
 def resize_matrix(
-    src_shape: _Integers, shape: _Integers, *, fit: _Fit = "stretch", box: ArrayLike | None = None
+    src_shape: _Integers,
+    shape: _Integers,
+    *,
+    fit: _Fit = "stretch",
+    box: ArrayLike | None = None,
+    anchor: _Anchor = "center",
 ) -> NDArray[np.float64]: ...
 def center_crop_box(
     src_shape: _Integers, resize: SupportsIndex | _Integers = 256, crop: SupportsIndex | _Integers = 224
@@ -232,6 +258,32 @@ def _check_sampling(
     to: object = None,
     out: object = None,
 ) -> _Sampling: ...
+
+@final
+class _Resizing:
+    source: Final[_Source]
+    result: Final[_Result]
+    def run(self) -> Any: ...
+    def taps(self, axis: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]: ...
+    def run_part(
+        self, window: NDArray[Any], source_origin: Sequence[int], out: NDArray[Any], output_origin: Sequence[int]
+    ) -> NDArray[Any]: ...
+
+def _check_resize(
+    src: object,
+    shape: object,
+    interpolation: object = "linear",
+    antialias: object = True,
+    fit: object = "stretch",
+    box: object = None,
+    anchor: object = "center",
+    fill: object = 0,
+    pad_value: object = None,
+    dtype: object = None,
+    layout: object = None,
+    to: object = None,
+    out: object = None,
+) -> _Resizing: ...
 
 @final
 class _Footprint:

@@ -64,4 +64,6 @@ include "_bindings/points.pxi"
 
 # Tensors and resizing
 include "_bindings/tensors.pxi"
+include "_bindings/crops.pxi"
 include "_bindings/resize.pxi"
+include "_bindings/batches.pxi"

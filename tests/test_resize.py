@@ -283,10 +283,11 @@ def test_an_empty_shape(fit, shape):
 @pytest.mark.parametrize(
     ("name", "value"),
     [
-        *[("box", box) for box in [(-1, 0, 9, 9), (0, 0, 51, 9), (0, 0, 9, 30.5), (5, 0, 5, 9), (0, 9, 9, 0)]],
+        *[("box", box) for box in [(5, 0, 5, 9), (0, 9, 9, 9), (-0.0009, 0, 0, 9), (0, 0, 1e15, 9)]],
         *[("box", box) for box in [(0, 0, 9), (0, 0, np.nan, 9), "abcd", 5]],
         *[("shape", shape) for shape in [(5, 5, 3), (-1, 5), (5.5, 5), 5, None]],
         ("fit", "letterbox"),
+        ("anchor", "top"),
     ],
     ids=str,
 )

@@ -9,19 +9,55 @@ static ptrdiff_t unclipped_taps(const ResizeAxis *axis) {
     return max_of(whole + ((double)whole < 2 * axis->reach), 2);
 }
 
-ResizeAxis resize_axis(pyacl_span span, ptrdiff_t size, const Filter *filter, bool antialias) {
-    const double scale = (span.stop - span.start) / (double)span.length;
-    ResizeAxis axis = {.filter = *filter, .span = span, .size = size, .scale = scale, .stretch = 1, .taps = 1};
+ResizeAxis resize_axis(const pyacl_span *span, ptrdiff_t size, const Filter *filter, bool antialias) {
+    const double scale = (span->stop - span->start) / (double)span->length;
+    ResizeAxis axis = {.filter = *filter,
+                       .span = *span,
+                       .size = size,
+                       .scale = scale,
+                       .stretch = 1,
+                       .taps = 1,
+                       .length = span->length};
     if (filter->kind == NEAREST_FILTER)
         return axis;
     const bool is_area = filter->kind == AREA_FILTER;
     if ((antialias || is_area) && scale > 1)
         axis.stretch = scale;
     axis.reach = is_area ? (scale + 1) / 2 : axis.stretch * filter->taps / 2;
-    axis.taps = min_of(unclipped_taps(&axis), size);
+    axis.taps = has_fill(&axis) ? unclipped_taps(&axis) : min_of(unclipped_taps(&axis), size);
     axis.repeats_edge = !antialias && !is_area;
     return axis;
 }
+
+// ---- The part
+
+OutputRange covered_outputs(const pyacl_span *span, ptrdiff_t side) {
+    const ptrdiff_t first = clamp(span->offset, 0, side);
+    return (OutputRange){.first = first, .count = clamp(span->offset + span->length, first, side) - first};
+}
+
+// About how many of the span's outputs have their centres before `position`.
+static ptrdiff_t outputs_before(const ResizeAxis *axis, double position) {
+    const double count = (position - axis->span.start) / axis->scale + 0.5;
+    return !(count > 0) ? 0 : count < (double)axis->span.length ? (ptrdiff_t)count : axis->span.length;
+}
+
+OutputRange choose_part(ResizeAxis *axis, ptrdiff_t side) {
+    const pyacl_span *span = &axis->span;
+    const OutputRange covered = covered_outputs(span, side);
+    const ptrdiff_t before = covered.first - span->offset;
+    ptrdiff_t first = span->mirrored ? span->length - before - covered.count : before, end = first + covered.count;
+    const double margin = axis->reach + 1; // the extra pixel is for rounding
+    if (span->fills_before)
+        first = clamp(outputs_before(axis, -margin), first, end);
+    if (span->fills_after)
+        end = clamp(outputs_before(axis, (double)axis->size + margin), first, end);
+    axis->skipped = first;
+    axis->length = end - first;
+    return (OutputRange){.first = span->offset + (span->mirrored ? span->length - end : first), .count = end - first};
+}
+
+// ---- Outputs and their centres
 
 INLINE bool is_whole(double value) { return value == (double)(int64_t)value; }
 
@@ -42,11 +78,17 @@ bool only_halves(const ResizeAxis *axis) {
     return weighs_two && axis->scale == 2 && steps_from_a_pixel_edge(axis);
 }
 
+// An output's place in the whole span.
+INLINE ptrdiff_t number_of(const ResizeAxis *axis, ptrdiff_t output) {
+    return axis->skipped + (axis->descends ? axis->length - 1 - output : output);
+}
+
 INLINE double centre_of(const ResizeAxis *axis, ptrdiff_t output) {
     const pyacl_span *span = &axis->span;
+    const ptrdiff_t number = number_of(axis, output);
     if (span->centres)
-        return span->centres[output];
-    return span->start + (double)(2 * output + 1) * (span->stop - span->start) / (double)(2 * span->length);
+        return span->centres[number];
+    return span->start + (double)(2 * number + 1) * (span->stop - span->start) / (double)(2 * span->length);
 }
 
 // floor(), which is a call on plain x86-64.
@@ -54,6 +96,10 @@ INLINE ptrdiff_t round_down(double value) {
     const ptrdiff_t whole = (ptrdiff_t)value;
     return whole - ((double)whole > value);
 }
+
+// The pixels that a tap may be, in the whole source, are [lowest_tap, taps_end).
+INLINE ptrdiff_t lowest_tap(const ResizeAxis *axis) { return axis->span.fills_before ? PTRDIFF_MIN : 0; }
+INLINE ptrdiff_t taps_end(const ResizeAxis *axis) { return axis->span.fills_after ? PTRDIFF_MAX : axis->size; }
 
 // ---- Nearest
 
@@ -63,17 +109,18 @@ static void fill_nearest(TapTable *table, const ResizeAxis *axis) {
     if (!steps_from_a_pixel_edge(axis) || !is_whole(span->stop) || !fits_integers) {
         for (ptrdiff_t i = 0; i < table->outputs; i++) {
             const ptrdiff_t tap = round_down(centre_of(axis, table->first_output + i));
-            table->ranges[i] = (TapRange){.first = min_of(tap, axis->size - 1), .count = 1};
+            table->ranges[i] = (TapRange){.first = min_of(tap, taps_end(axis) - 1), .count = 1};
         }
         return;
     }
     // start + (2i + 1) * extent / (2 * length) in integers, as a quotient and a remainder that step along.
     const int64_t extent = (int64_t)span->stop - (int64_t)span->start, divisor = 2 * span->length;
-    const int64_t numerator = (2 * table->first_output + 1) * extent;
+    const ptrdiff_t lowest = axis->descends ? table->outputs - 1 : 0, direction = axis->descends ? -1 : 1;
+    const int64_t numerator = (2 * number_of(axis, table->first_output + lowest) + 1) * extent;
     const int64_t whole_step = 2 * extent / divisor, part_step = 2 * extent % divisor;
     int64_t tap = (int64_t)span->start + numerator / divisor, part = numerator % divisor;
     for (ptrdiff_t i = 0; i < table->outputs; i++) {
-        table->ranges[i] = (TapRange){.first = tap, .count = 1};
+        table->ranges[lowest + direction * i] = (TapRange){.first = tap, .count = 1};
         part += part_step;
         const bool carries = part >= divisor;
         tap += whole_step + carries;
@@ -84,8 +131,7 @@ static void fill_nearest(TapTable *table, const ResizeAxis *axis) {
 // ---- Weights
 
 // Before any edge rule, and before the weights are made to sum to one.
-INLINE double raw_weight(const ResizeAxis *axis, double centre, ptrdiff_t tap) {
-    const double distance = (double)tap + 0.5 - centre;
+INLINE double weight_at(const ResizeAxis *axis, double distance) {
     double weight;
     if (axis->filter.kind == AREA_FILTER) { // the overlap, as a share of the shorter of pixel and footprint
         const double overlap = (axis->reach - fabs(distance)) * (axis->scale < 1 ? 1 / axis->scale : 1);
@@ -96,14 +142,18 @@ INLINE double raw_weight(const ResizeAxis *axis, double centre, ptrdiff_t tap) {
     return fabs(weight) > NEGLIGIBLE ? weight : 0;
 }
 
+INLINE double raw_weight(const ResizeAxis *axis, double centre, ptrdiff_t tap) {
+    return weight_at(axis, (double)tap + 0.5 - centre);
+}
+
 // The taps within reach of `centre`, wherever the image ends.
 INLINE TapRange reached_taps(const ResizeAxis *axis, double centre) {
     return (TapRange){.first = round_down(centre - axis->reach + 0.5), .count = unclipped_taps(axis)};
 }
 
 INLINE TapRange inside_image(const ResizeAxis *axis, TapRange range) {
-    const ptrdiff_t first = clamp(range.first, 0, axis->size - 1);
-    const ptrdiff_t end = clamp(range.first + range.count, first + 1, axis->size);
+    const ptrdiff_t first = clamp(range.first, lowest_tap(axis), taps_end(axis) - 1);
+    const ptrdiff_t end = clamp(range.first + range.count, first + 1, taps_end(axis));
     return (TapRange){.first = first, .count = end - first};
 }
 
@@ -184,6 +234,7 @@ void fill_tap_table(TapTable *table, const ResizeAxis *axis, ptrdiff_t first_out
 
     ptrdiff_t first = PTRDIFF_MAX, end = PTRDIFF_MIN, most_taps = 1;
     for (ptrdiff_t i = 0; i < outputs; i++) {
+        table->ranges[i].first -= axis->origin;
         const TapRange range = table->ranges[i];
         first = min_of(first, range.first);
         end = max_of(end, range.first + range.count);
@@ -193,25 +244,70 @@ void fill_tap_table(TapTable *table, const ResizeAxis *axis, ptrdiff_t first_out
     table->most_taps = (int)most_taps;
 }
 
+// ---- Long filters
+
+// The sum of the raw weights of taps [first, end), between which the filter is smooth. Gauss's rule for sums takes two
+// points for each run of taps, and is exact for cubics. Lanczos's filter needs many runs to be as good as one.
+static double smooth_total(const ResizeAxis *axis, double centre, ptrdiff_t first, ptrdiff_t end) {
+    enum { LANCZOS_RUNS = 512 }; // the error falls with the fourth power of this, to under 1e-12
+    const ptrdiff_t runs = axis->filter.kind == LANCZOS_FILTER ? LANCZOS_RUNS : 1;
+    const ptrdiff_t run = ceil_div(end - first, runs);
+    double total = 0;
+    for (ptrdiff_t tap = first; tap < end; tap += run) {
+        const double count = (double)min_of(run, end - tap), spread = sqrt((count * count - 1) / 12);
+        const double middle = (double)tap + count / 2 - centre;
+        total += (weight_at(axis, middle - spread) + weight_at(axis, middle + spread)) * count / 2;
+    }
+    return total;
+}
+
+// The same for any taps. A box may reach so far into the fill that they cannot be visited one by one.
+static double total_weight(const ResizeAxis *axis, double centre, ptrdiff_t first, ptrdiff_t end) {
+    const bool is_area = axis->filter.kind == AREA_FILTER;
+    const double flat = axis->reach - 1, area_knots[] = {-axis->reach, -flat, flat, axis->reach};
+    const int knots = is_area ? 4 : axis->filter.taps + 1;
+    double total = 0;
+    for (int k = 0; k < knots; k++) {
+        const double knot = is_area ? area_knots[k] : k * axis->stretch - axis->reach;
+        const ptrdiff_t next = clamp(round_down(centre + knot + 0.5), first, end);
+        total += k > 0 ? smooth_total(axis, centre, first, next) : 0;
+        first = next;
+    }
+    return total;
+}
+
+INLINE double long_weight(const ResizeAxis *axis, double centre, ptrdiff_t tap) {
+    if (tap < 0)
+        return total_weight(axis, centre, min_of(reached_taps(axis, centre).first, 0), 0);
+    if (tap >= axis->size)
+        return total_weight(axis, centre, axis->size, PTRDIFF_MAX);
+    return raw_weight(axis, centre, tap);
+}
+
 TapRange long_range(const ResizeAxis *axis, ptrdiff_t output) {
     const double centre = centre_of(axis, output);
-    TapRange range = inside_image(axis, reached_taps(axis, centre));
-    while (range.count > 1 && raw_weight(axis, centre, range.first + range.count - 1) == 0)
-        range.count--;
-    while (range.count > 1 && raw_weight(axis, centre, range.first) == 0) {
-        range.first++;
-        range.count--;
-    }
-    return range;
+    const TapRange inside = inside_image(axis, reached_taps(axis, centre));
+    ptrdiff_t first = clamp(inside.first, -1, axis->size);
+    ptrdiff_t last = clamp(inside.first + inside.count - 1, -1, axis->size);
+    while (last > first && long_weight(axis, centre, last) == 0)
+        last--;
+    while (last > first && long_weight(axis, centre, first) == 0)
+        first++;
+    return (TapRange){.first = first - axis->origin, .count = last + 1 - first};
 }
 
 void long_weights(const ResizeAxis *axis, ptrdiff_t output, TapRange some, double *weights) {
     assert(!axis->repeats_edge);
     const ResizeAxis copy = *axis; // which the stores below cannot change
     const double centre = centre_of(axis, output);
+    const ptrdiff_t first = some.first + axis->origin, last = first + some.count - 1;
     for (ptrdiff_t i = 0; i < some.count; i++)
-        weights[i] = raw_weight(&copy, centre, some.first + i);
+        weights[i] = raw_weight(&copy, centre, first + i);
+    weights[0] = long_weight(axis, centre, first);
+    weights[some.count - 1] = long_weight(axis, centre, last);
 }
+
+// ---- Fixed point
 
 // At an edge, where half of the filter is dropped, a weight is about 2 / stretch.
 int weight_bits(const ResizeAxis *axis, int most) {

@@ -5,18 +5,43 @@
 #include "image/filter.h"
 #include "resize/kernels.h"
 
+// The first group of fields describes the whole resize, and decides its bytes. The second says which part of it is
+// made. Outputs are counted from the first of that part, and taps from the first pixel of the source's window.
 typedef struct {
     Filter filter;
     pyacl_span span;
-    ptrdiff_t size;    // of the source
+    ptrdiff_t size;    // of the whole source
     double scale;      // source pixels per output
     double stretch;    // how much wider than usual the filter is
     double reach;      // from an output's centre to the centre of a tap that just has no weight
     ptrdiff_t taps;    // no output has more
-    bool repeats_edge; // the edge pixels stand for the taps beyond them, which are otherwise dropped
+    bool repeats_edge; // the edge pixels stand for the taps beyond them, which are otherwise dropped or the fill
+
+    ptrdiff_t origin;          // of the window
+    ptrdiff_t skipped, length; // outputs of the span that come before the part, unmirrored, and those in it
+    bool descends;             // the part's outputs are counted from its other end
 } ResizeAxis;
 
-ResizeAxis resize_axis(pyacl_span span, ptrdiff_t size, const Filter *filter, bool antialias);
+// The part is at first the whole.
+ResizeAxis resize_axis(const pyacl_span *span, ptrdiff_t size, const Filter *filter, bool antialias);
+
+// Some columns, or rows, of an output.
+typedef struct {
+    ptrdiff_t first, count;
+} OutputRange;
+
+// Of an output that is `side` long, those that are not padding.
+OutputRange covered_outputs(const pyacl_span *span, ptrdiff_t side);
+
+// Makes the part those of them that are not far out in the fill either, and returns it.
+OutputRange choose_part(ResizeAxis *axis, ptrdiff_t side);
+
+INLINE bool has_fill(const ResizeAxis *axis) { return axis->span.fills_before || axis->span.fills_after; }
+
+// For an axis that only copies or halves: the first tap of an output.
+INLINE ptrdiff_t whole_tap(const ResizeAxis *axis, ptrdiff_t output) {
+    return (ptrdiff_t)axis->span.start - axis->origin + (axis->skipped + output) * (ptrdiff_t)axis->scale;
+}
 
 // Whether every output is one source pixel, the one that the nearest filter picks.
 bool only_picks(const ResizeAxis *axis);
@@ -30,7 +55,8 @@ bool only_halves(const ResizeAxis *axis);
 // Whether neighbouring outputs share no tap, so that source pixels may lie unread between them.
 INLINE bool is_sparse(const ResizeAxis *axis) { return axis->scale >= (double)axis->taps; }
 
-// The source pixels [first, first + count). Those at either end have a weight; others may have none.
+// The source pixels [first, first + count), which may lie in the fill. Those at either end have a weight; others may
+// have none.
 typedef struct {
     ptrdiff_t first, count;
 } TapRange;
@@ -54,7 +80,7 @@ INLINE ptrdiff_t table_capacity(const ResizeAxis *axis) {
 void fill_tap_table(TapTable *table, const ResizeAxis *axis, ptrdiff_t first_output, ptrdiff_t outputs);
 
 // For a stretched filter that is too long for a table: an output's taps, and the weights of some of them, which have
-// yet to be divided by their total.
+// yet to be divided by their total. The first pixel of fill on a side has the weight of all that lie there.
 TapRange long_range(const ResizeAxis *axis, ptrdiff_t output);
 void long_weights(const ResizeAxis *axis, ptrdiff_t output, TapRange some, double *weights);
 

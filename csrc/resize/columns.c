@@ -4,7 +4,7 @@ static void lay_out_offsets(Columns *columns, const ResizeJob *job, const TapTab
     const ptrdiff_t first = table->all.first, end = first + table->all.count;
     columns->source = table->all;
     if (job->reversed_columns)
-        columns->source.first = job->x.size - end;
+        columns->source.first = job->source.images.width - end;
     ptrdiff_t furthest = 0;
     for (ptrdiff_t i = 0; i < table->outputs; i++) {
         const TapRange range = table->ranges[i];

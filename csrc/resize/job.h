@@ -28,8 +28,11 @@ enum {
 typedef struct {
     const pyacl_resizing *call;
     Source source;
-    pyacl_output output;
     ResizeAxis x, y;
+
+    // Of the call's output: what is not padding, and the part of that which is filtered. The rest of it is fill.
+    Region covered, part;
+    pyacl_output output; // the part, upside down if it is mirrored so
 
     Arithmetic arithmetic;
     pyacl_type row_type, sum_type; // of the source rows that the kernels are given, and of what goes across
@@ -48,7 +51,7 @@ typedef struct {
     ptrdiff_t strip_width, strips, bands;
 } ResizeJob;
 
-// The call must outlive the job, which has one band.
+// The call has no crops. It must outlive the job, which has one band.
 void plan_resize(const pyacl_resizing *call, Isa isa, ResizeJob *job);
 
 // Gives a job of one band at least `tiles` tiles, if it has the rows for that.
@@ -58,8 +61,20 @@ INLINE ptrdiff_t tile_count(const ResizeJob *job) {
     return job->strips * job->output.images.count * job->passes.count * job->bands;
 }
 
-// A rough estimate of the whole job, for the pool.
-double job_nanoseconds(const ResizeJob *job);
+// Chooses the axes and the arithmetic alone, from the shapes and the type.
+void plan_arithmetic(const pyacl_resizing *call, ResizeJob *job);
+
+// Whether there is nothing but margins to write.
+INLINE bool filters_nothing(const ResizeJob *job) { return job->part.width == 0 || job->part.height == 0; }
+
+// A rough estimate for one image of a call, for the pool.
+double image_nanoseconds(const pyacl_resizing *call, const pyacl_images *source, const pyacl_span *x,
+                         const pyacl_span *y);
+
+// Where part `index` of `parts` of `length` begins.
+INLINE ptrdiff_t part_start(ptrdiff_t length, ptrdiff_t index, ptrdiff_t parts) {
+    return index * (length / parts) + min_of(index, length % parts);
+}
 
 // Runs tiles [begin, end), with a thread's scratch from the pool.
 void run_tiles(const ResizeJob *job, ptrdiff_t begin, ptrdiff_t end, void *scratch);

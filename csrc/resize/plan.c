@@ -15,7 +15,7 @@ enum {
 };
 
 static Arithmetic arithmetic_of(const ResizeJob *job) {
-    const pyacl_type type = job->source.images.type;
+    const pyacl_type type = job->call->source.images.type;
     if (job->x.filter.kind == NEAREST_FILTER)
         return COPIED;
     if (type_bytes(type) == 1) {
@@ -55,16 +55,22 @@ static bool goes_down_first(const ResizeJob *job) {
     return down_first < across_first || (only_halves(&job->x) && only_halves(&job->y));
 }
 
-static void plan_arithmetic(ResizeJob *job) {
+static void plan_axes(ResizeJob *job, const Filter *filter) {
     const pyacl_resizing *call = job->call;
-    const pyacl_images *images = &job->source.images;
+    const pyacl_window *window = call->window;
+    job->x = resize_axis(&call->x, window ? window->whole_width : call->source.images.width, filter, call->antialias);
+    job->y = resize_axis(&call->y, window ? window->whole_height : call->source.images.height, filter, call->antialias);
+    job->x.origin = window ? window->x : 0;
+    job->y.origin = window ? window->y : 0;
+}
+
+void plan_arithmetic(const pyacl_resizing *call, ResizeJob *job) {
+    const pyacl_images *images = &call->source.images;
     const Filter *filter = filter_for(call->interpolation);
-    job->x = resize_axis(call->x, images->width, filter, call->antialias);
-    job->y = resize_axis(call->y, images->height, filter, call->antialias);
-    if (only_picks(&job->x) && only_picks(&job->y)) {
-        job->x = resize_axis(call->x, images->width, filter_for(PYACL_NEAREST), false);
-        job->y = resize_axis(call->y, images->height, filter_for(PYACL_NEAREST), false);
-    }
+    job->call = call;
+    plan_axes(job, filter);
+    if (only_picks(&job->x) && only_picks(&job->y))
+        plan_axes(job, filter_for(PYACL_NEAREST));
     job->rounds_between = images->item_bytes == 1 && call->antialias && filter->kind != AREA_FILTER;
     job->arithmetic = arithmetic_of(job);
     job->row_type = job->sum_type = images->type;
@@ -93,12 +99,35 @@ enum {
     SHORTEST_BAND = 16,   // each band computes its weights, and its first rows across, afresh
 };
 
+// Mirrored columns are taken in the opposite order by the tables, and mirrored rows are written from the bottom up.
+static void plan_part(ResizeJob *job) {
+    const pyacl_images whole = job->call->output.images;
+    const OutputRange across = covered_outputs(&job->x.span, whole.width);
+    const OutputRange down = covered_outputs(&job->y.span, whole.height);
+    const OutputRange x = choose_part(&job->x, whole.width), y = choose_part(&job->y, whole.height);
+    job->covered = (Region){.x = across.first, .y = down.first, .width = across.count, .height = down.count};
+    job->part = (Region){.x = x.first, .y = y.first, .width = x.count, .height = y.count};
+    job->x.descends = job->x.span.mirrored;
+    job->output = job->call->output;
+    if (filters_nothing(job))
+        return;
+    pyacl_images part = crop(&whole, job->part);
+    part.count = whole.count;
+    if (job->y.span.mirrored) {
+        part.data += (part.height - 1) * part.row_stride;
+        part.row_stride = -part.row_stride;
+    }
+    job->output.images = tidy_strides(part);
+}
+
+INLINE bool reads_fill(const ResizeJob *job) { return has_fill(&job->x) || has_fill(&job->y); }
+
 // A flipped view is often an ordinary image turned round. Integer sums can take their taps in any order, and the
 // writer can put channels back in theirs, which is the lesser work unless the result is the larger.
 static void turn_source_round(ResizeJob *job) {
     pyacl_images view = job->source.images;
     const bool columns = view.pixel_stride < 0, channels = view.channel_stride < 0;
-    if (!job->source.lends || !(columns || channels) || view.channels > MOST_LONG_CHANNELS)
+    if (!job->source.lends || !(columns || channels) || view.channels > MOST_LONG_CHANNELS || reads_fill(job))
         return;
     if (columns) {
         view.data += (view.width - 1) * view.pixel_stride;
@@ -124,7 +153,7 @@ static void turn_source_round(ResizeJob *job) {
 // The most output columns whose tables and rows fit the buffers. It may be under one.
 static ptrdiff_t widest_strip(const ResizeJob *job, ptrdiff_t channels, ptrdiff_t block_rows) {
     const ptrdiff_t ring_bytes = min_of(ROW_BYTES, RING_BYTES / ring_rows(job) - ACROSS_SLACK - PITCH_SLACK);
-    const ptrdiff_t width = min_of(ring_bytes / (channels * sum_item_bytes(job)), job->x.span.length);
+    const ptrdiff_t width = min_of(ring_bytes / (channels * sum_item_bytes(job)), job->x.length);
     if (job->long_x)
         return width;
     // A staged row may be held in both types. The taps that pad a filter are read beyond it.
@@ -156,7 +185,7 @@ static ptrdiff_t best_block_rows(const ResizeJob *job) {
 }
 
 static void plan_strips(ResizeJob *job) {
-    const ptrdiff_t length = job->x.span.length;
+    const ptrdiff_t length = job->x.length;
     job->passes = plan_passes(&job->source, &job->output, job->long_x ? MOST_LONG_CHANNELS : MOST_PASS_CHANNELS);
     job->block_rows = best_block_rows(job);
     ptrdiff_t width = widest_strip(job, job->passes.channels, job->block_rows);
@@ -175,20 +204,25 @@ static void plan_strips(ResizeJob *job) {
 
 static bool can_halve(const ResizeJob *job) {
     const bool in_own_type = job->arithmetic == FIXED_POINT || !widens_rows(job);
-    const ptrdiff_t last_strip = job->x.span.length - (job->strips - 1) * job->strip_width;
+    const ptrdiff_t last_strip = job->x.length - (job->strips - 1) * job->strip_width;
     return only_halves(&job->x) && only_halves(&job->y) && in_own_type && job->arithmetic != DOUBLE_PRECISION &&
-           job->passes.channels <= MOST_HALVED_CHANNELS && last_strip >= WIDEST_STEP && !job->reversed_columns;
+           job->passes.channels <= MOST_HALVED_CHANNELS && last_strip >= WIDEST_STEP && !job->reversed_columns &&
+           !job->x.descends;
+}
+
+static bool can_copy(const ResizeJob *job) {
+    return only_copies(&job->x) && only_copies(&job->y) && job->source.lends && !reads_fill(job) && !job->x.descends;
 }
 
 void plan_resize(const pyacl_resizing *call, Isa isa, ResizeJob *job) {
-    *job = (ResizeJob){.call = call, .source = open_source(isa, &call->source), .output = call->output, .bands = 1};
-    job->output.images = tidy_strides(call->output.images);
-    plan_arithmetic(job);
-    job->copies = only_copies(&job->x) && only_copies(&job->y) && job->source.lends && take_route("resize.copy", true);
-    if (job->copies) {
+    *job = (ResizeJob){.source = open_source(isa, &call->source), .bands = 1};
+    plan_arithmetic(call, job);
+    plan_part(job);
+    job->copies = can_copy(job) && take_route("resize.copy", true);
+    if (job->copies || filters_nothing(job)) {
         job->passes = (Passes){.channels = job->source.images.channels, .count = 1};
         job->strips = 1;
-        job->strip_width = call->x.length;
+        job->strip_width = job->x.length;
         return;
     }
     turn_source_round(job);
@@ -198,17 +232,27 @@ void plan_resize(const pyacl_resizing *call, Isa isa, ResizeJob *job) {
 
 void cut_into_bands(ResizeJob *job, ptrdiff_t tiles) {
     assert(job->bands == 1);
-    const double rows = job->y.scale > 1 ? job->y.span.stop - job->y.span.start : (double)job->y.span.length;
-    const ptrdiff_t most = clamp((ptrdiff_t)(rows / (SHORTEST_BAND + (double)job->y.taps)), 1, job->y.span.length);
-    job->bands = min_of(ceil_div(tiles, tile_count(job)), most);
+    const double rows = (double)job->y.length * (job->y.scale > 1 ? job->y.scale : 1);
+    const ptrdiff_t bands = (ptrdiff_t)(rows / (SHORTEST_BAND + (double)job->y.taps));
+    job->bands = min_of(ceil_div(tiles, tile_count(job)), max_of(min_of(bands, job->y.length), 1));
 }
 
-double job_nanoseconds(const ResizeJob *job) {
+// About how many source pixels are read along an axis of `size`.
+static double pixels_visited(const pyacl_resizing *call, const pyacl_span *span, ptrdiff_t size) {
+    const Filter *filter = filter_for(call->interpolation);
+    const bool widens = filter->kind == AREA_FILTER || (call->antialias && filter->kind != NEAREST_FILTER);
+    const double extent = span->stop - span->start + 1, taps = (double)span->length * filter->taps;
+    const double most = widens || extent < taps ? extent : taps;
+    return most < (double)size ? most : (double)size;
+}
+
+double image_nanoseconds(const pyacl_resizing *call, const pyacl_images *source, const pyacl_span *x,
+                         const pyacl_span *y) {
     enum { BYTES_PER_NANOSECOND = 20 };
-    const pyacl_images *target = &job->output.images;
-    const double read = pixels_read(&job->x) * pixels_read(&job->y) * (double)job->source.images.channels;
-    const double written = (double)target->height * (double)target->width * (double)target->channels;
-    const double bytes =
-        read * (double)row_item_bytes(job) + written * (double)(sum_item_bytes(job) + target->item_bytes);
-    return (double)target->count * bytes / BYTES_PER_NANOSECOND;
+    const pyacl_images *target = &call->output.images;
+    const double pixels = pixels_visited(call, x, source->width) * pixels_visited(call, y, source->height);
+    const double read = pixels * (double)(source->channels * source->item_bytes);
+    const double results = (double)target->height * (double)target->width;
+    const ptrdiff_t sum_bytes = source->channels * 2 * source->item_bytes;
+    return (read + results * (double)(sum_bytes + target->channels * target->item_bytes)) / BYTES_PER_NANOSECOND;
 }

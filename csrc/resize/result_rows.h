@@ -32,11 +32,3 @@ void keep_result_row(ResultRows *rows);
 void take_back_result_rows(ResultRows *rows, ptrdiff_t count);
 
 void flush_result_rows(ResultRows *rows);
-
-// Writes one band's share of what surrounds the resized image, in every channel.
-void write_padding(const ResultRows *rows, ptrdiff_t image, ptrdiff_t band);
-
-// Where part `index` of `parts` of `length` begins.
-INLINE ptrdiff_t part_start(ptrdiff_t length, ptrdiff_t index, ptrdiff_t parts) {
-    return index * (length / parts) + min_of(index, length % parts);
-}

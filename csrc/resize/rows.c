@@ -29,7 +29,7 @@ void open_ring(ResizeTile *tile) {
     ring->oldest = ring->next = PTRDIFF_MIN;
     ring->next_slot = 0;
     ring->keys_count_taps = is_sparse(&tile->job->y) && !tile->job->long_y;
-    ring->end = tile->job->long_y       ? tile->job->y.size
+    ring->end = tile->job->long_y       ? tile->job->source.images.height + tile->job->y.span.fills_after
                 : ring->keys_count_taps ? table->outputs * table->most_taps
                                         : table->all.first + table->all.count;
 }
@@ -301,8 +301,8 @@ static void halve_rows(ResizeTile *tile, ptrdiff_t top, ptrdiff_t bottom) {
     Halving halving = {
         .pixels = tile->width, .channels = (int)pass_channels(tile), .type = job->row_type, .careful = tile->careful};
     for (ptrdiff_t y = top; y < bottom; y++) {
-        halving.top = source_row(&tile->source, (ptrdiff_t)job->y.span.start + 2 * y);
-        halving.bottom = source_row(&tile->source, (ptrdiff_t)job->y.span.start + 2 * y + 1);
+        halving.top = source_row(&tile->source, whole_tap(&job->y, y));
+        halving.bottom = source_row(&tile->source, whole_tap(&job->y, y) + 1);
         halving.dst = next_result_row(&tile->results);
         tile->kernels->halve(&halving);
         keep_result_row(&tile->results);

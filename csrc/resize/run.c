@@ -1,5 +1,6 @@
 // Runs a range of a job's tiles. They are numbered by strip, image, pass and band, the last changing fastest, so that
 // one strip's tables serve as many tiles as they can.
+#include "resize/margins.h"
 #include "resize/tile.h"
 
 static void open_tile(ResizeTile *tile, const ResizeJob *job) {
@@ -17,7 +18,7 @@ static void build_strip(ResizeTile *tile, ptrdiff_t tiles) {
     const ResizeJob *job = tile->job;
     if (!job->copies && !job->halves && !job->long_x) {
         const double per_output = job->down_first ? 1 : is_sparse(&job->y) ? (double)job->y.taps : job->y.scale;
-        const double rows = per_output * (double)job->y.span.length * (double)tiles / (double)job->bands;
+        const double rows = per_output * (double)job->y.length * (double)tiles / (double)job->bands;
         fill_tap_table(&tile->table, &job->x, tile->left, tile->width);
         build_columns(&tile->columns, job, &tile->table, tile->pass.source.images.channels, rows);
     }
@@ -33,8 +34,8 @@ static void copy_rows(ResizeTile *tile, Region place) {
     for (; place.y < bottom; place.y += rows) {
         place.height = min_of(rows, bottom - place.y);
         Region from = place;
-        from.x = (ptrdiff_t)job->x.span.start;
-        from.y += (ptrdiff_t)job->y.span.start - job->y.span.offset;
+        from.x = whole_tap(&job->x, place.x);
+        from.y = whole_tap(&job->y, place.y);
         const pyacl_images block = crop(&job->source.images, from);
         const pyacl_images target = crop(&job->output.images, place);
         if (!stores_plainly(&job->output) || !has_packed_pixels(&block) || !has_packed_pixels(&target)) {
@@ -50,13 +51,10 @@ static void copy_rows(ResizeTile *tile, Region place) {
 
 static void run_bands(ResizeTile *tile, ptrdiff_t first_band, ptrdiff_t end_band) {
     const ResizeJob *job = tile->job;
-    const ptrdiff_t top = part_start(job->y.span.length, first_band, job->bands);
-    const ptrdiff_t bottom = part_start(job->y.span.length, end_band, job->bands);
-    const Region place = {.image = tile->image,
-                          .x = job->x.span.offset + tile->left,
-                          .y = job->y.span.offset + top,
-                          .width = tile->width,
-                          .height = bottom - top};
+    const ptrdiff_t top = part_start(job->y.length, first_band, job->bands);
+    const ptrdiff_t bottom = part_start(job->y.length, end_band, job->bands);
+    const Region place = {
+        .image = tile->image, .x = tile->left, .y = top, .width = tile->width, .height = bottom - top};
     if (job->copies) {
         copy_rows(tile, place);
         return;
@@ -77,15 +75,19 @@ void run_tiles(const ResizeJob *job, ptrdiff_t begin, ptrdiff_t end, void *scrat
         begin_pass(job->passes, pass, &job->source, &job->output, &tile->pass);
         const ptrdiff_t channels = tile->pass.source.images.channels;
         tile->image = index % per_strip / per_image;
+        for (ptrdiff_t i = 0; i < bands && strip == 0 && pass == 0; i++)
+            write_margins(job, tile->image, band + i, tile->result_room, &tile->writer);
+        if (filters_nothing(job)) {
+            index += bands;
+            continue;
+        }
         tile->left = strip * job->strip_width;
-        tile->width = min_of(job->strip_width, job->x.span.length - tile->left);
+        tile->width = min_of(job->strip_width, job->x.length - tile->left);
         tile->values = tile->width * channels;
         if (strip != built_strip || channels != built_channels)
             build_strip(tile, min_of(end - index, per_strip));
         built_strip = strip;
         built_channels = channels;
-        for (ptrdiff_t i = 0; i < bands && strip == 0 && pass == 0; i++)
-            write_padding(&tile->results, tile->image, band + i);
         run_bands(tile, band, band + bands);
         index += bands;
     }

@@ -11,7 +11,9 @@ void open_source_rows(SourceRows *rows, const Source *source, ptrdiff_t image, T
     rows->columns = columns;
     rows->overread = overread;
     rows->blocks = rows->lent_top = rows->lent_rows = 0;
-    if (!lends_packed_rows(source) || rows->job->row_type != images->type || !take_route("resize.in_place", true))
+    const bool are_inside = columns.first >= 0 && columns.first + columns.count <= images->width;
+    if (!are_inside || !lends_packed_rows(source) || rows->job->row_type != images->type ||
+        !take_route("resize.in_place", true))
         return;
     // What is read beyond a row must be the image's own memory: the rest of the row, or rows that adjoin it.
     const ptrdiff_t pixel_bytes = images->channels * images->item_bytes, row_bytes = images->width * pixel_bytes;
@@ -28,29 +30,82 @@ void open_source_rows(SourceRows *rows, const Source *source, ptrdiff_t image, T
 
 static ptrdiff_t row_values(const SourceRows *rows) { return rows->columns.count * rows->source->images.channels; }
 
+static Region inside_of(const pyacl_images *images, Region region) {
+    const ptrdiff_t left = clamp(region.x, 0, images->width), top = clamp(region.y, 0, images->height);
+    return (Region){.image = region.image,
+                    .x = left,
+                    .y = top,
+                    .width = clamp(region.x + region.width, left, images->width) - left,
+                    .height = clamp(region.y + region.height, top, images->height) - top};
+}
+
+static bool lies_inside(const pyacl_images *images, Region region) {
+    return region.x >= 0 && region.x + region.width <= images->width && region.y >= 0 &&
+           region.y + region.height <= images->height;
+}
+
+// fetch_region into packed rows, for a region that may lie anywhere.
+static void fetch_with_fill(const SourceRows *rows, const Source *source, Region region, const pyacl_images *buffer) {
+    if (lies_inside(&source->images, region)) {
+        fetch_region(source, region, buffer, rows->copy);
+        return;
+    }
+    const Region inside = inside_of(&source->images, region);
+    const uint8_t *fill = rows->job->call->fill + source->first_channel * buffer->item_bytes;
+    const ptrdiff_t left = inside.x - region.x, right = left + inside.width, pixel_bytes = buffer->pixel_stride;
+    for (ptrdiff_t y = 0; y < region.height; y++) {
+        uint8_t *row = buffer->data + y * buffer->row_stride;
+        if (inside.width == 0 || region.y + y < 0 || region.y + y >= source->images.height) {
+            repeat_pixel(row, fill, pixel_bytes, region.width);
+            continue;
+        }
+        if (left > 0)
+            repeat_pixel(row, fill, pixel_bytes, left);
+        if (right < region.width)
+            repeat_pixel(row + right * pixel_bytes, fill, pixel_bytes, region.width - right);
+    }
+    if (inside.width > 0 && inside.height > 0) {
+        const Region place = {.x = left, .y = inside.y - region.y, .width = inside.width, .height = inside.height};
+        const pyacl_images target = crop(buffer, place);
+        fetch_region(source, inside, &target, rows->copy);
+    }
+}
+
+// Gives a region as packed rows: where it lies if `may_borrow` and that is possible, or else fetched to `room`.
+static pyacl_images packed_rows(const SourceRows *rows, const Source *source, Region region, uint8_t *room,
+                                bool may_borrow) {
+    if (may_borrow && lends_packed_rows(source) && lies_inside(&source->images, region))
+        return crop(&source->images, region);
+    pyacl_images buffer = source->images;
+    buffer.count = 1;
+    buffer.width = region.width;
+    buffer.height = region.height;
+    buffer = packed_like(buffer, room, false);
+    buffer.row_stride = rows->pitch;
+    fetch_with_fill(rows, source, region, &buffer);
+    return buffer;
+}
+
 // A row that is widened is fetched into the end of its place, and cast into the beginning.
 static void stage_block(const SourceRows *rows, ptrdiff_t top, uint8_t *place) {
     const ResizeJob *job = rows->job;
     const pyacl_images *images = &rows->source->images;
     const ptrdiff_t values = row_values(rows);
-    const bool only_lacks_room_beyond = job->row_type == images->type && lends_packed_rows(rows->source);
+    const ptrdiff_t rows_left = job->y.span.fills_after ? job->block_rows : images->height - top;
+    const Region region = {.image = rows->image,
+                           .x = rows->columns.first,
+                           .y = top,
+                           .width = rows->columns.count,
+                           .height = clamp(rows_left, 1, job->block_rows)};
+    const bool only_lacks_room_beyond =
+        job->row_type == images->type && lends_packed_rows(rows->source) && lies_inside(images, region);
     if (only_lacks_room_beyond && job->block_rows == 1) {
         const uint8_t *row = pixel_address(images, rows->image, rows->columns.first, top);
         resize_kernels[rows->source->isa].copy_row(place, row, values * images->item_bytes);
         return;
     }
-    const Region region = {.image = rows->image,
-                           .x = rows->columns.first,
-                           .y = top,
-                           .width = rows->columns.count,
-                           .height = min_of(job->block_rows, images->height - top)};
-    pyacl_images fetched = crop(images, region);
-    if (!widens_rows(job) || !lends_packed_rows(rows->source)) {
-        fetched =
-            packed_like(fetched, place + (widens_rows(job) ? values * row_item_bytes(job) + rows->overread : 0), false);
-        fetched.row_stride = rows->pitch;
-        fetch_region(rows->source, region, &fetched, rows->copy);
-    }
+    uint8_t *const room = place + (widens_rows(job) ? values * row_item_bytes(job) + rows->overread : 0);
+    const pyacl_images fetched = packed_rows(rows, rows->source, region, room, widens_rows(job));
     for (ptrdiff_t y = 0; y < region.height; y++) {
         uint8_t *row = place + y * rows->pitch;
         if (widens_rows(job))
@@ -83,7 +138,7 @@ static void begin_staging(SourceRows *rows) {
 // are read once and in order, but maybe with gaps, and take the slots in turn.
 static ptrdiff_t slot_for(const SourceRows *rows, ptrdiff_t block) {
     if (rows->job->down_first)
-        return block % rows->blocks;
+        return (block % rows->blocks + rows->blocks) % rows->blocks; // the fill above the image has negative ones
     return rows->newest + 1 < rows->blocks ? rows->newest + 1 : 0;
 }
 
@@ -91,7 +146,8 @@ const uint8_t *staged_row(SourceRows *rows, ptrdiff_t y) {
     if (rows->blocks == 0)
         begin_staging(rows);
     const ptrdiff_t block_rows = rows->job->block_rows;
-    const ptrdiff_t block = block_rows == 1 ? y : y / block_rows, top = block * block_rows;
+    const ptrdiff_t block = block_rows == 1 ? y : (y < 0 ? y - block_rows + 1 : y) / block_rows;
+    const ptrdiff_t top = block * block_rows;
     if (rows->block_tops[rows->newest] != top)
         rows->newest = slot_for(rows, block);
     uint8_t *place = rows->stage + rows->newest * block_rows * rows->pitch;

@@ -20,7 +20,8 @@ typedef struct {
     ptrdiff_t block_tops[MOST_FIXED_ROWS];
 } SourceRows;
 
-// Begins to read `columns` of one image. `overread` more bytes may be loaded after each row.
+// Begins to read `columns` of one image, which has the fill all around it. `overread` more bytes may be loaded after
+// each row.
 void open_source_rows(SourceRows *rows, const Source *source, ptrdiff_t image, TapRange columns, ptrdiff_t overread);
 
 const uint8_t *staged_row(SourceRows *rows, ptrdiff_t y);

@@ -42,7 +42,7 @@ static void open_strip_rows(ResizeTile *tile) {
     TapRange columns = tile->columns.source;
     ptrdiff_t overread = tile->columns.overread;
     if (job->halves) {
-        columns = (TapRange){.first = (ptrdiff_t)job->x.span.start + 2 * tile->left, .count = 2 * tile->width};
+        columns = (TapRange){.first = whole_tap(&job->x, tile->left), .count = 2 * tile->width};
         overread = 0;
     } else if (job->down_first) {
         const ptrdiff_t values = columns.count * pass_channels(tile);

@@ -1,65 +1,178 @@
-# resize, and the geometry that takes points and boxes through it.
+# The checked description of a resize. The CPU runs it whole, or in parts for pyacl.dask.
 
-cdef tuple RESIZE_INTERPOLATIONS = ("nearest", "linear", "cubic", "catmull_rom", "area")
-cdef tuple FITS = ("stretch", "contain", "cover")
-# In pixels. A box that came through a matrix, or through float32, can miss the image's edge by a rounding error.
-cdef double BOX_TOLERANCE = 0.001
+cdef tuple RESIZE_INTERPOLATIONS = ("nearest", "linear", "cubic", "catmull_rom", "area", "lanczos3", "lanczos4")
 
 
-cdef double edge_within(double edge, ptrdiff_t length, str name) except? -1:
-    if not -BOX_TOLERANCE <= edge <= length + BOX_TOLERANCE:
-        raise ValueError(f"box has {name} = {edge!r}, but that must be from 0 to {length}, inside the image")
-    return min(max(edge, 0), length)
+cdef inline double value_count(const c.pyacl_images *images) noexcept:
+    return <double>images.count * images.height * images.width * images.channels
 
 
-cdef int read_edges(double start, double stop, ptrdiff_t length, str axis, c.pyacl_span *span) except -1:
-    span.start, span.stop = edge_within(start, length, axis + "0"), edge_within(stop, length, axis + "1")
-    if span.start >= span.stop:
-        raise ValueError(
-            f"box has {axis}0 = {start!r} and {axis}1 = {stop!r}, but must have {axis}0 < {axis}1 inside the image"
-        )
-    return 0
+cdef bytes read_padding(pad_value, _Result result):
+    """Return None, or one pixel of the result."""
+    cdef c.pyacl_images pixel
+    cdef bytes padding
+    if pad_value is None:
+        return None
+    pixel.channels = result.lengths[result.axes.channel] if result.axes.channel >= 0 else 1
+    pixel.item_bytes = result.dtype.itemsize
+    if pixel.channels * pixel.item_bytes <= SHORT_PIXEL_BYTES:
+        padding = short_cut(pad_value, result.dtype.type_num, &pixel)
+        if padding is not None:
+            return padding
+    _refuse_masks(pad_value, "pad_value")
+    if result.dtype is BFLOAT16_SUBSTITUTE:  # which is the high half of a float32, rounded to even
+        bits = in_default_float_mode(fill_pixel, (pad_value, np.dtype("f4"), pixel.channels, "pad_value")).view("u4")
+        return ((bits + 0x7FFF + (bits >> 16 & 1)) >> 16).astype("u2").tobytes()
+    return in_default_float_mode(fill_pixel, (pad_value, result.dtype, pixel.channels, "pad_value")).tobytes()
 
 
-cdef int fit_spans(ptrdiff_t height, ptrdiff_t width, box, fit, c.pyacl_span *y, c.pyacl_span *x) except -1:
-    """Complete spans that have the output's lengths, for a source of `height` and `width`."""
-    cdef str mode = FITS[option_index(fit, FITS, "fit")]
-    x.start, y.start, x.stop, y.stop, x.offset, y.offset = 0, 0, width, height, 0, 0
-    x.centres = y.centres = NULL
-    if box is not None:
-        x0, y0, x1, y1 = _as_finite_numbers(box, "box", 4, "four finite numbers (x0, y0, x1, y1)")
-        read_edges(x0, x1, width, "x", x)
-        read_edges(y0, y1, height, "y", y)
-    if mode == "stretch" or min(height, width, x.length, y.length) == 0:
+cdef inline const uint8_t *address_or_null(bytes value) except? NULL:
+    if value is None:
+        return NULL
+    return <const uint8_t *><const char *>value
+
+
+@cython.final
+@cython.no_gc
+cdef class _Resizing:
+    """A call whose arguments keep every rule. No pixel has been read, and no result has been allocated."""
+
+    cdef readonly _Source source  # or the first of several
+    cdef readonly _Result result
+    cdef _Crops crops
+    cdef bytes fill_bytes, padding
+    cdef c.pyacl_resizing described  # without its source and its output
+
+    cdef int read_values(self, fill, pad_value) except -1:
+        """Check the last arguments, once the source, the crops and the result are known."""
+        self.fill_bytes = read_fill(fill, self.source)
+        self.padding = read_padding(pad_value, self.result)
+        self.described.fill, self.described.padding = address_or_null(self.fill_bytes), address_or_null(self.padding)
+        if not self.result.is_empty():
+            self.source.require_pixels()
         return 0
-    # `slack` is the axis with room to spare in the output when the other, `tight`, just fits.
-    cdef bint wide = (x.stop - x.start) * y.length >= (y.stop - y.start) * x.length
-    cdef c.pyacl_span *tight = x if wide else y
-    cdef c.pyacl_span *slack = y if wide else x
-    cdef double tight_size = tight.stop - tight.start, slack_size = slack.stop - slack.start, margin
-    cdef ptrdiff_t inner
-    if mode == "contain":
-        inner = min(max(round(slack_size * tight.length / tight_size), 1), slack.length)
-        slack.offset, slack.length = (slack.length - inner) // 2, inner
-    else:
-        margin = max((tight_size - slack_size * tight.length / slack.length) / 2, 0)
-        tight.start, tight.stop = tight.start + margin, tight.stop - margin
-    return 0
+
+    cdef int pair_up(self) except -1:
+        """Give the engine the crops, of which there is one for all images or one for each."""
+        if self.crops.count == 1:
+            self.described.x, self.described.y = self.crops.one.x, self.crops.one.y
+        else:
+            self.described.crops, self.described.crop_step = self.crops.described, 1
+        return 0
+
+    cpdef run(self):
+        """Do the whole call, and return what the function returns."""
+        if self.result.begin(self.source):
+            self.call_engine(self.described, self.source, self.result)
+        return self.result.finish()
+
+    cdef int call_engine(self, c.pyacl_resizing call, _Source source, _Result result) except -1:
+        cdef bint succeeded = True
+        cdef _Stack stack
+        call.source, call.output = source.described, result.described
+        if result.leading is not None:
+            stack = stack_over(source, result, &call.source.images, &call.output.images)
+            stack.add_numbers(&call.first_crop, &call.crop_step, self.crops.leading)
+            with nogil:
+                while succeeded and stack.advance():
+                    succeeded = c.pyacl_resize(&call)
+        elif max(value_count(&call.source.images), value_count(&call.output.images)) <= SMALL_CALL_VALUES:
+            succeeded = c.pyacl_resize(&call)
+        else:
+            with nogil:
+                succeeded = c.pyacl_resize(&call)
+        return require_memory(succeeded)
+
+    cdef int require_one_crop(self) except -1:
+        if self.crops.leading:
+            raise ValueError(f"box has shape {shape_of(self.crops.boxes)}, but a resize in parts takes one box")
+        return 0
+
+    def taps(self, int axis):
+        """Return the source's rows (axis 0) or columns (axis 1) [first, stop) that each of the output's reads."""
+        self.require_one_crop()
+        cdef c.pyacl_resizing call = self.described
+        cdef cnp.ndarray first = np.zeros(self.crops.width if axis else self.crops.height, np.int64)
+        cdef cnp.ndarray stop = first.copy()
+        call.source = self.source.described
+        call.output.images.height, call.output.images.width = self.crops.height, self.crops.width
+        if not self.result.is_empty():
+            require_memory(c.pyacl_resize_taps(&call, axis == 0, <int64_t *>first.data, <int64_t *>stop.data))
+        return first, stop
+
+    def run_part(self, window, source_origin, cnp.ndarray out, output_origin):
+        """Fill `out` with the part of the result at `output_origin`, which is (y, x), and return it.
+
+        `window` is the part of the source at `source_origin`. It must hold the `taps` of `out`.
+        """
+        self.require_one_crop()
+        cdef c.pyacl_resizing call = self.described
+        cdef _Source source = read_source(window, self.source.layout, call.interpolation, self.source.cast_dtype)
+        if source.seen_dtype() != self.source.seen_dtype() or (
+            source.described.images.channels != self.source.described.images.channels
+        ):
+            raise ValueError("window must have the dtype and the channels of the whole source")
+        cdef Extent extent = extent_of(source)
+        extent.size_from_out = True
+        cdef _Result result = read_result(source, extent, None, out)
+        cdef c.pyacl_window place
+        place.y, place.x = read_size(source_origin, "source_origin")
+        place.whole_height, place.whole_width = self.source.described.images.height, self.source.described.images.width
+        call.window = &place
+        top, left = read_size(output_origin, "output_origin")
+        call.y.offset -= top
+        call.x.offset -= left
+        if self.result.rules is not None:
+            raise ValueError("a resize in parts cannot be used with to")
+        if result.begin(source):
+            source.require_pixels()
+            self.call_engine(call, source, result)
+        return result.finish()
 
 
-cdef bint resize_stack(_Stack stack, const c.pyacl_resizing *call) noexcept:
-    cdef bint succeeded = True
-    with nogil:
-        while succeeded and stack.advance():
-            succeeded = c.pyacl_resize(call)
-    return succeeded
+cdef inline _Resizing begin_resizing(interpolation, antialias):
+    cdef _Resizing call = _Resizing.__new__(_Resizing)
+    call.described.interpolation = read_interpolation(interpolation, RESIZE_INTERPOLATIONS)
+    call.described.antialias = as_flag(antialias, "antialias")
+    return call
+
+
+cdef Extent cropped_extent(_Source source, _Crops crops) except *:
+    """Return the images that `crops` make of `source`."""
+    cdef Extent extent = extent_of(source)
+    cdef ptrdiff_t images = extent.count
+    extent.height, extent.width = crops.height, crops.width
+    if not crops.leading or is_stack(extent.layout):
+        return extent
+    if len(crops.leading) > 1:
+        raise ValueError(f"box has shape {shape_of(crops.boxes)}, but more than (N, 4) needs a layout such as '...HW'")
+    extent.count, extent.layout = broadcast_length(images, crops.count), with_batch(extent.layout)
+    if extent.count < 0:
+        raise ValueError(f"src has {images} images for {crops.count} boxes in box, but they must pair up, or one be 1")
+    return extent
+
+
+cpdef _Resizing _check_resize(
+    src, shape, interpolation="linear", antialias=True, fit="stretch", box=None, anchor="center", fill=0,
+    pad_value=None, dtype=None, layout=None, to=None, out=None,
+):
+    """Check a call of `resize`. A `_StandIn` may take the place of `src` or `out`."""
+    cdef _Resizing call = begin_resizing(interpolation, antialias)
+    cdef _Source source = read_source(src, layout, call.described.interpolation, dtype)
+    cdef _Crops crops = read_crops(shape, box, fit, anchor)
+    crops.place_all(source.described.images.height, source.described.images.width)
+    call.source, call.crops = source, crops
+    call.result = read_result(source, cropped_extent(source, crops), to, out, crops.leading)
+    call.read_values(fill, pad_value)
+    call.pair_up()
+    return call
 
 
 def resize(
-    src, shape, *, interpolation="linear", antialias=True, fit="stretch", box=None, fill=0, layout=None, to=None,
-    out=None,
+    src, shape, *, interpolation="linear", antialias=True, fit="stretch", box=None, anchor="center", fill=0,
+    pad_value=None, dtype=None, layout=None, to=None, out=None,
 ):
-    """Resize an image, aligning pixel areas. Channels are independent: alpha is not premultiplied.
+    """Resize an image, or boxes of it, aligning pixel areas.
 
     Parameters
     ----------
@@ -67,18 +180,23 @@ def resize(
         An image or a batch, as in `remap`.
     shape : (int, int)
         The result's (height, width).
-    interpolation : {"linear", "nearest", "cubic", "catmull_rom", "area"}
+    interpolation : {"linear", "nearest", "cubic", "catmull_rom", "lanczos3", "lanczos4", "area"}
         Area is the mean over each output pixel's footprint. Of n pixels, nearest's output i of m reads
         ``(2i + 1) * n // (2m)``. Neither depends on `antialias`.
     antialias : bool
         Widen the filter by the shrink factor, as Pillow does. Without it, the result is plain interpolation with the
         edge border, as ``cv2.resize`` gives.
     fit : {"stretch", "contain", "cover"}
-        Contain keeps the aspect ratio and pads evenly with `fill` (a letterbox); cover keeps it and crops evenly.
-    box : (float, float, float, float), optional
-        The region x0, y0, x1, y1 to resize, in pixel edges. It may be fractional, and taps may read beyond it. An
-        edge up to 0.001 pixel outside the image is moved onto it.
-    fill, layout, to, out
+        Contain keeps the aspect ratio and pads (a letterbox); cover keeps it and crops.
+    box : array_like, optional
+        The region x0, y0, x1, y1 to resize, in pixel edges. It may be fractional, and taps may read beyond it. With
+        x1 < x0 or y1 < y0 the crop is mirrored. An edge up to 0.001 pixel outside the image is moved onto it; if it is
+        farther out, the image goes on with `fill` on that side. (N, 4) boxes pair with images as N matrices do.
+    anchor : {"center", "top_left"}
+        Whether `fit` pads or crops evenly, or only below and to the right.
+    pad_value : number or sequence, optional
+        What contain pads with in place of `fill`. It is a value of the result, which `to` does not change.
+    fill, dtype, layout, to, out
         As in `remap`.
 
     Returns
@@ -90,109 +208,10 @@ def resize(
     --------
     >>> pyacl.resize(np.array([[240, 0, 0, 0]], np.uint8), (1, 1), interpolation="area")
     array([[60]], dtype=uint8)
+    >>> pyacl.resize(np.array([[1, 2, 3]], np.uint8), (1, 2), box=[(2, 0, 0, 1), (2, 0, 4, 1)], fill=9)[:, 0]
+    array([[2, 1],
+           [3, 9]], dtype=uint8)
     """
-    cdef c.pyacl_resizing call
-    cdef bint succeeded
-    call.interpolation = read_interpolation(interpolation, RESIZE_INTERPOLATIONS)
-    call.antialias = as_flag(antialias, "antialias")
-    cdef _Source source = read_source(src, layout, call.interpolation)
-    cdef bytes fill_bytes = read_fill(fill, source)
-    cdef Extent extent = extent_of(source)
-    extent.height, extent.width = read_size(shape, "shape")
-    call.y.length, call.x.length = extent.height, extent.width
-    fit_spans(source.described.images.height, source.described.images.width, box, fit, &call.y, &call.x)
-    cdef _Result result = read_result(source, extent, to, out)
-    if not result.begin(source):
-        return result.finish()
-
-    source.require_pixels()
-    call.source, call.output, call.fill = source.described, result.described, <const uint8_t *><const char *>fill_bytes
-    if result.leading is not None:
-        succeeded = resize_stack(stack_over(source, result, &call.source.images, &call.output.images), &call)
-    elif max(cnp.PyArray_SIZE(source.array), cnp.PyArray_SIZE(result.array)) <= SMALL_CALL_VALUES:
-        succeeded = c.pyacl_resize(&call)
-    else:
-        with nogil:
-            succeeded = c.pyacl_resize(&call)
-    require_memory(succeeded)
-    return result.finish()
-
-
-cdef tuple read_filled_size(value, str name):
-    size = read_size(value, name)
-    if 0 in size:
-        raise ValueError(f"{name} is {value!r}, but must have at least one pixel")
-    return size
-
-
-def resize_matrix(src_shape, shape, *, fit="stretch", box=None):
-    """Return the matrix of a `resize`, for `transform_points` and `transform_boxes`.
-
-    Parameters
-    ----------
-    src_shape, shape : (int, int)
-        The (height, width) of the source and of the result.
-    fit, box
-        As in `resize`.
-
-    Returns
-    -------
-    ndarray
-        3x3, source to output.
-
-    Examples
-    --------
-    >>> letterbox = pyacl.resize_matrix((720, 1280), (640, 640), fit="contain")
-    >>> pyacl.transform_boxes([[0, 140, 320, 500]], letterbox, inverse=True)
-    array([[  0.,   0., 640., 720.]])
-    """
-    cdef c.pyacl_span x, y
-    height, width = read_filled_size(src_shape, "src_shape")
-    y.length, x.length = read_filled_size(shape, "shape")
-    fit_spans(height, width, box, fit, &y, &x)
-    if x.stop == x.start or y.stop == y.start:
-        raise ValueError(f"box is {box!r}, but must be large enough to tell its edges apart")
-    cdef double across = x.length / (x.stop - x.start), down = y.length / (y.stop - y.start)
-    return np.array([
-        [across, 0, (0.5 - x.start) * across + x.offset - 0.5],
-        [0, down, (0.5 - y.start) * down + y.offset - 0.5],
-        [0, 0, 1],
-    ])
-
-
-def center_crop_box(src_shape, resize=256, crop=224):
-    """Return the box of the source that torchvision's ``Resize(resize)`` and then ``CenterCrop(crop)`` keep.
-
-    An odd margin is halved and rounded to even, as in torchvision. The image processors of transformers round it down,
-    which moves their crop by one pixel for about a quarter of all sizes.
-
-    Parameters
-    ----------
-    src_shape : (int, int)
-        The source's (height, width).
-    resize : int or (int, int)
-        What the shorter side is resized to, or the (height, width).
-    crop : int or (int, int)
-        The side, or the (height, width), of the crop. It must fit in the resized image.
-
-    Returns
-    -------
-    tuple of float
-        x0, y0, x1, y1, for the `box` of `resize`.
-
-    Examples
-    --------
-    >>> pyacl.center_crop_box((512, 1024))
-    (288.0, 32.0, 736.0, 480.0)
-    """
-    height, width = read_filled_size(src_shape, "src_shape")
-    if np.ndim(resize) == 0:
-        side, _ = read_filled_size((resize, resize), "resize")
-        resize = (side, int(side * width / height)) if height <= width else (int(side * height / width), side)
-    rows, columns = read_filled_size(resize, "resize")
-    crop_rows, crop_columns = read_filled_size((crop, crop) if np.ndim(crop) == 0 else crop, "crop")
-    if crop_rows > rows or crop_columns > columns:
-        raise ValueError(f"crop is {crop!r}, but must fit in the resized image of {rows, columns}")
-    top, left = round((rows - crop_rows) / 2), round((columns - crop_columns) / 2)
-    right, bottom = left + crop_columns, top + crop_rows
-    return left * width / columns, top * height / rows, right * width / columns, bottom * height / rows
+    return _check_resize(
+        src, shape, interpolation, antialias, fit, box, anchor, fill, pad_value, dtype, layout, to, out
+    ).run()

@@ -6,6 +6,7 @@ COORDINATE_BOUND = {"f8": 1e-7, "other": 2.0**-12}
 FLOAT_BOUNDS = {2: 1e-3, 4: 1e-5, 8: 1e-12}  # by item size, relative to the largest tap
 INTEGER_BOUND = 0.6
 KEYS = {"cubic": -0.75, "catmull_rom": -0.5}
+RADII = {"linear": 1, "cubic": 2, "catmull_rom": 2, "lanczos3": 3, "lanczos4": 4}
 
 
 def shuffled(a, groups, axis):
@@ -22,7 +23,14 @@ def keys(distance, a):
     return np.where(t < 1, near, np.where(t < 2, far, 0))
 
 
+def lanczos(distance, lobes):
+    is_zero = (np.abs(distance) >= lobes) | ((distance == np.rint(distance)) & (distance != 0))
+    return np.where(is_zero, 0, np.sinc(distance) * np.sinc(distance / lobes))
+
+
 def kernel(distance, interpolation):
+    if interpolation.startswith("lanczos"):
+        return lanczos(distance, RADII[interpolation])
     return np.maximum(1 - np.abs(distance), 0) if interpolation == "linear" else keys(distance, KEYS[interpolation])
 
 
@@ -49,8 +57,11 @@ def taps(coordinate, length, interpolation, border):
     fraction = coordinate - whole
     if interpolation == "nearest":
         return fold(whole + (fraction >= 0.5), length, border)[None], np.ones((1, *whole.shape))
-    offsets = np.array([0, 1] if interpolation == "linear" else [-1, 0, 1, 2]).reshape(-1, *(1,) * whole.ndim)
-    return fold(whole + offsets, length, border), kernel(fraction - offsets, interpolation)
+    offsets = np.arange(1 - RADII[interpolation], 1 + RADII[interpolation]).reshape(-1, *(1,) * whole.ndim)
+    weights = kernel(fraction - offsets, interpolation)
+    if interpolation.startswith("lanczos"):
+        weights /= weights.sum(0)
+    return fold(whole + offsets, length, border), weights
 
 
 def sample(image, x, y, interpolation="linear", border="constant", fill=0):

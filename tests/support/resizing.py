@@ -13,6 +13,11 @@ MODES = {
     "plain cubic": {"interpolation": "cubic", "antialias": False},
     "area": {"interpolation": "area"},
 }
+LANCZOS_MODES = {
+    "lanczos3": {"interpolation": "lanczos3"},
+    "lanczos4": {"interpolation": "lanczos4"},
+    "plain lanczos4": {"interpolation": "lanczos4", "antialias": False},
+}
 NEAREST = {"interpolation": "nearest"}
 each_filter = pytest.mark.parametrize("mode", MODES.values(), ids=MODES)
 each_mode = pytest.mark.parametrize("mode", [*MODES.values(), NEAREST], ids=[*MODES, "nearest"])
