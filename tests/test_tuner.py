@@ -31,10 +31,10 @@ def turns(count, costs, key=1, **options):
     return [_core._take_turn(key, NAMES[: len(costs)], costs.__getitem__, **options) for _ in range(count)]
 
 
-@given(st.lists(st.integers(100, 1000), min_size=1, max_size=9, unique=True), st.integers(1, 9))
-def test_it_settles_on_the_cheapest_route(costs, first_of_other_kind):
+@given(st.lists(st.integers(100, 1000), min_size=1, max_size=9, unique=True), st.integers(0, 9))
+def test_it_settles_on_the_cheapest_route(costs, first_late):
     _core._restart_tuner()
-    trials = turns(TRIAL_CALLS, costs, other_kind=1023 >> first_of_other_kind << first_of_other_kind)
+    trials = turns(TRIAL_CALLS, costs, late_routes=1023 >> first_late << first_late)
     assert trials[0] == 0 and set(trials) == set(range(len(costs)))
     assert set(turns(16, costs)) == {costs.index(min(costs))}
 
@@ -44,8 +44,36 @@ def test_the_first_call_is_not_held_against_the_first_guess():
     assert turns(TRIAL_CALLS, [1, 2])[-1] == 0
 
 
-def test_a_turn_after_another_kind_only_refills_the_caches():
-    assert turns(5, [1, 2, 3], other_kind=0b110) == [0, 0, 1, 1, 2]
+def test_the_trials_change_kind_once():
+    is_late = [route >= 2 for route in turns(TRIAL_CALLS, [1, 2, 3, 4], late_routes=0b1100)[1:]]
+    assert is_late == sorted(is_late) and sum(is_late) > len(is_late) / 2
+
+
+def turns_on_a_slow_cache(count, costs, streaming, history):
+    """The cached routes, which are the late ones, reach their cost only after three turns of their kind."""
+
+    def cost_of(route):
+        history.append(route)
+        return costs[route] * (1 if route in streaming else 1 + sum(r in streaming for r in history[-4:]) / 2)
+
+    late = sum(1 << route for route in range(len(costs)) if route not in streaming)
+    for _ in range(count):
+        timed = len(history)
+        route = _core._take_turn(1, NAMES[: len(costs)], cost_of, late_routes=late)
+        history[timed:] = [route]
+    return history[-count:]
+
+
+@pytest.mark.parametrize("best", range(4))
+def test_a_route_is_not_judged_on_cold_caches(best):
+    costs = [1 if route == best else 1.2 for route in range(4)] + [1.3] * 4
+    assert turns_on_a_slow_cache(TRIAL_CALLS + 1, costs, range(4, 8), [4] * 3)[-1] == best
+
+
+def test_a_rival_has_the_time_to_warm_the_caches():
+    history = [1] * 3
+    assert turns_on_a_slow_cache(TRIAL_CALLS + 1, [2, 1.3], [1], history)[-1] == 1
+    assert turns_on_a_slow_cache(30, [1, 1.3], [1], history)[-1] == 0
 
 
 @pytest.mark.parametrize("noisy_call", range(3 * TRIAL_CALLS))
@@ -76,7 +104,7 @@ def test_jobs_are_kept_apart_and_the_stalest_are_forgotten():
     assert turns(1, [2, 1], key=1) + turns(1, [2, 3, 1], key=2) == [1, 2]
     for key in range(3, 2000):
         turns(1, [1, 1], key=key)
-    assert turns(2, [2, 1], key=1) == [0, 0]
+    assert turns(1, [2, 1], key=1) == [0]
 
 
 def test_the_opening_route_can_be_chosen():

@@ -4,6 +4,7 @@
 #include "base/threads.h"
 
 #include <float.h>
+#include <limits.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
@@ -14,17 +15,20 @@ enum {
     SLICED_TRIAL_CALLS = 4, // a sliced job has many turns in a call, and needs fewer calls
     FIRST_PAUSE = 16,       // turns between rematches, which doubles while the favourite wins
     LONGEST_PAUSE = 512,    // so that even a rival three times as slow costs under 1%
-    REMATCH_TURNS = 4,      // favourite, rival, rival, favourite: each has one turn that follows its own
+    COLD_TURNS = 3,         // that a last level of cache can take to hold what a kind of route wants in it
 };
 
 // A route that was measured n times may be faster than it seemed by DOUBT / n of its cost.
 static const float DOUBT = 0.35f;
+// And by this much if it last ran in a cold turn.
+static const float COLD_DOUBT = 0.8f;
 // A rival must be this much cheaper to win, or equal routes would keep changing places.
 static const float CLEAR_WIN = 0.97f;
 
 typedef struct {
     float costs[KEPT_COSTS];
     int count;
+    bool was_cold;
 } Results;
 
 typedef struct {
@@ -32,7 +36,6 @@ typedef struct {
     int route_count;    // 0 in a free record
     uint32_t last_used; // by the bucket's clock
     int trials;         // that have begun
-    int last_route;
     bool is_settled;
     uint8_t ranking[MOST_CONTESTANTS]; // the order of the trials; once settled, the favourite and then its rivals
     int rival;                         // the place in the ranking that has the next rematch
@@ -68,18 +71,37 @@ static float typical_cost(const Results *results) {
 }
 
 static float hoped_cost(const Results *results) {
-    return results->count ? typical_cost(results) * (1 - DOUBT / (float)results->count) : 0;
+    if (results->count == 0)
+        return 0;
+    const float doubt = results->was_cold ? COLD_DOUBT : DOUBT / (float)results->count;
+    return typical_cost(results) * (1 - doubt);
 }
 
-// Each route in order, and then whichever could most plausibly be the fastest.
-static int most_promising(const Record *record) {
-    int best = record->ranking[0];
-    for (int place = 1; place < record->route_count; place++) {
-        const int route = record->ranking[place];
-        if (hoped_cost(&record->results[route]) < hoped_cost(&record->results[best]))
+static bool is_late(const Contest *contest, int route) { return contest->late_routes >> route & 1; }
+
+// Each route of one kind in order, and then whichever could most plausibly be the fastest. The first guess comes last,
+// when the caches are warmest.
+static int most_promising(const Record *record, const Contest *contest, bool among_late) {
+    int best = -1;
+    for (int place = 1; place <= record->route_count; place++) {
+        const int route = record->ranking[place % record->route_count];
+        if (is_late(contest, route) != among_late)
+            continue;
+        if (best < 0 || hoped_cost(&record->results[route]) < hoped_cost(&record->results[best]))
             best = route;
     }
     return best;
+}
+
+// The trial at which the late routes take over. Each route of either kind gets a turn.
+static int first_late_trial(const Contest *contest) {
+    int late = 0;
+    for (int route = 0; route < contest->route_count; route++)
+        late += is_late(contest, route);
+    const int early = contest->route_count - late;
+    if (late == 0 || early == 0)
+        return late ? 0 : INT_MAX;
+    return (int)min_of(1 + max_of(early, COLD_TURNS), TRIAL_CALLS - late);
 }
 
 static void forget_results(Record *record) { memset(record->results, 0, sizeof record->results); }
@@ -106,14 +128,16 @@ static void settle(Record *record) {
 
 // A job's first call meets cold caches and perhaps new pages. What its slices show holds for that call alone.
 static Turn next_trial(Record *record, const Contest *contest) {
-    if (record->trials == contest->slices)
-        forget_results(record);
-    const int route = most_promising(record);
-    const bool changes_kind = (contest->other_kind >> route ^ contest->other_kind >> record->last_route) & 1;
-    const Turn turn = {.route = route, .is_trial = true, .is_timed = record->trials > 0 && !changes_kind};
+    const int trial = record->trials, change = first_late_trial(contest);
     record->trials++;
-    record->last_route = route;
-    return turn;
+    if (trial == 0)
+        return (Turn){.route = record->ranking[0], .is_trial = true};
+    if (trial == contest->slices)
+        forget_results(record);
+    const int route = most_promising(record, contest, trial >= change);
+    const int turns_of_kind = trial >= change ? trial - change : trial;
+    record->results[route].was_cold = turns_of_kind < COLD_TURNS;
+    return (Turn){.route = route, .is_trial = true, .is_timed = true};
 }
 
 // ---- Rematches
@@ -133,13 +157,21 @@ static void judge_rematch(Record *record) {
     record->turns_since_rematch = 0;
 }
 
-static Turn next_settled_turn(Record *record) {
-    if (record->turns_since_rematch == record->pause + REMATCH_TURNS)
+// A rival has one turn that follows its own, and one of the likelier kind also has the time to warm the caches.
+static int rival_turns(const Record *record, const Contest *contest) {
+    const bool needs_warming =
+        is_late(contest, record->ranking[record->rival]) && !is_late(contest, record->ranking[0]);
+    return 2 + (needs_warming ? COLD_TURNS : 0);
+}
+
+// After each pause the favourite has two timed turns, while the caches suit it, and then the rival has its own.
+static Turn next_settled_turn(Record *record, const Contest *contest) {
+    enum { FAVOURITE_TURNS = 2 };
+    if (record->turns_since_rematch >= record->pause + FAVOURITE_TURNS + rival_turns(record, contest))
         judge_rematch(record);
     const int step = record->turns_since_rematch - record->pause;
-    const bool is_rivals = step == 1 || step == 2;
     record->turns_since_rematch++;
-    return (Turn){.route = record->ranking[is_rivals ? record->rival : 0], .is_timed = step >= 0};
+    return (Turn){.route = record->ranking[step >= FAVOURITE_TURNS ? record->rival : 0], .is_timed = step >= 0};
 }
 
 // ---- The table
@@ -187,7 +219,7 @@ static Turn next_turn(Bucket *bucket, const Contest *contest) {
     const int all_trials = contest->slices ? SLICED_TRIAL_CALLS * contest->slices : TRIAL_CALLS;
     if (!record->is_settled && record->trials >= all_trials)
         settle(record);
-    return record->is_settled ? next_settled_turn(record) : next_trial(record, contest);
+    return record->is_settled ? next_settled_turn(record, contest) : next_trial(record, contest);
 }
 
 // ---- Turns

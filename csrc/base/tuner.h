@@ -18,9 +18,10 @@ typedef struct {
     uint64_t key;              // of all that the timing depends on: shapes, strides, instruction set, threads
     const char *const *routes; // names as in routes.h, the first guess first; the same list for the same key
     int route_count;
-    // Bit i is set if route i leaves other data in the caches than the routes without the bit. After a change from one
-    // kind to the other, a turn only refills the caches, and is not measured.
-    uint32_t other_kind;
+    // Routes may be of two kinds, which leave different data in the caches. Those take several calls to adapt, so the
+    // trials change kind only once. Bit i is set if route i is of the likelier kind, which goes last and gets more
+    // turns.
+    uint32_t late_routes;
     // A very large job can take a turn for each of this many slices, for as long as its turns are trials. 0 for none.
     int slices;
 } Contest;

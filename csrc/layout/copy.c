@@ -68,6 +68,7 @@ typedef struct {
     Contest contest;
     Contestant contestants[MOST_CONTESTANTS];
     const char *names[MOST_CONTESTANTS];
+    bool favours_streaming;
 } Field;
 
 _Static_assert(ROUTE_COUNT + 1 <= MOST_CONTESTANTS, "every route can enter, and one of them alone");
@@ -77,7 +78,8 @@ static void enter(Field *field, Contestant contestant) {
     const int place = field->contest.route_count;
     field->contestants[place] = contestant;
     field->names[place] = contestant.is_alone ? "layout.alone" : route->name;
-    field->contest.other_kind |= (uint32_t)(route->writing != WRITE_PLAINLY) << place;
+    const bool streams = route->writing != WRITE_PLAINLY;
+    field->contest.late_routes |= (uint32_t)(streams == field->favours_streaming) << place;
     field->contest.route_count++;
 }
 
@@ -98,7 +100,7 @@ static uint64_t key_of(const Copy *copy, RouteSet routes, int threads) {
     return key;
 }
 
-// The first guess, the routes of its kind, and then the others. A test can force a route that is not promising.
+// The first guess, and then the others. A test can force a route that is not promising.
 static void draw_up_field(Field *field, const Plan *plan) {
     const Copy *copy = &plan->copy;
     const Residence where = residence_of(copy->bytes);
@@ -110,13 +112,11 @@ static void draw_up_field(Field *field, const Plan *plan) {
 
     const int threads = threads_for(nanoseconds_for(copy));
     field->contest = (Contest){.key = key_of(copy, routes, threads), .routes = field->names};
+    field->favours_streaming = where >= PARTLY_CACHED && !copy->is_fresh;
     enter(field, (Contestant){.route = guess});
-    const RouteId first = layout_routes[guess].writing == WRITE_PLAINLY ? BLOCKS : STREAMED;
-    for (int i = 0; i < ROUTE_COUNT; i++) {
-        const RouteId route = (RouteId)((first + i) % ROUTE_COUNT);
+    for (RouteId route = 0; route < ROUTE_COUNT; route++)
         if (has_route(routes, route))
             enter(field, (Contestant){.route = route});
-    }
     // Waking threads and sharing the caches' contents with them can cost more than a short copy gains.
     if (threads > 1 && where <= IN_LAST_LEVEL)
         enter(field, (Contestant){.route = guess, .is_alone = true});
@@ -162,7 +162,7 @@ static bool copy_tuned(Plan *plan) {
     choose_slices(&slicing, &plan->copy, threads_for(nanoseconds_for(&plan->copy)));
     if (slicing.count) {
         field.contest.slices = slicing.count;
-        field.contest.other_kind = 0; // the caches hold nothing of the next slice, whichever route went before
+        field.contest.late_routes = 0; // the caches hold nothing of the next slice, whichever route went before
     }
     const Turn turn = begin_turn(&field.contest);
     if (turn.is_trial && slicing.count)

@@ -237,7 +237,7 @@ def _restart_tuner(str opening=""):
     c.restart_tuner(opening_route)
 
 
-def _take_turn(key, list routes, cost_of, other_kind=0, slices=0):
+def _take_turn(key, list routes, cost_of, late_routes=0, slices=0):
     """Take a turn in an imaginary contest, where the route with an index costs `cost_of(index)`. Return the index."""
     cdef const char *names[c.MOST_CONTESTANTS]
     cdef bytes name
@@ -245,7 +245,7 @@ def _take_turn(key, list routes, cost_of, other_kind=0, slices=0):
         raise ValueError(f"routes has {len(routes)} names, but must have 1 to {c.MOST_CONTESTANTS}")
     for i, name in enumerate(routes):
         names[i] = name
-    cdef c.Contest contest = c.Contest(key, &names[0], len(routes), slices, other_kind)
+    cdef c.Contest contest = c.Contest(key, &names[0], len(routes), slices, late_routes)
     cdef c.Turn turn = c.begin_turn(&contest)
     c.report_turn(&turn, cost_of(turn.route))
     return turn.route

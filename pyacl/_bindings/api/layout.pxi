@@ -26,7 +26,7 @@ cdef extern from "base/tuner.h" nogil:
         uint64_t key
         const char **routes
         int route_count, slices
-        unsigned other_kind
+        unsigned late_routes
 
     ctypedef struct Turn:
         int route
