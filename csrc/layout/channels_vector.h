@@ -37,6 +37,17 @@ INLINE ptrdiff_t interleave_steps(const Tile *tile, const Interleaving *how, con
     return at;
 }
 
+// Rows of a few steps are worth no alignment, and leave no time for anything else.
+INLINE void interleave_short_rows(const Tile *tile, const Interleaving *how, ptrdiff_t count) {
+    const ptrdiff_t step = VECTOR_BYTES / how->width, last = count - step;
+    for (ptrdiff_t repeat = 0; repeat < tile->repeats.count; repeat++) {
+        const uint8_t *src = tile->src + tile->repeats.src[repeat];
+        uint8_t *dst = tile->dst + tile->repeats.dst[repeat];
+        NO_UNROLL for (ptrdiff_t at = 0; at < count; at += step)
+            interleave_step(how, src, dst, min_of(at, last), false);
+    }
+}
+
 // The planes of a streamed split all begin at the same place in a line.
 INLINE void interleave(const Tile *tile, int channels, int width, bool merges) {
     enum { STEPS_WORTH_ALIGNING = 8 }; // which costs one more
@@ -47,6 +58,10 @@ INLINE void interleave(const Tile *tile, int channels, int width, bool merges) {
     Interleaving how = {.channels = channels, .width = width, .merges = merges};
     UNROLL for (int c = 0; c < channels; c++) how.planes[c] = merges ? tile->rows.src[c] : tile->columns.dst[c];
     const Tile local = *tile; // which the stores cannot change
+    if (count < STEPS_WORTH_ALIGNING * step && !local.prefetcher && !local.streams) {
+        interleave_short_rows(&local, &how, count);
+        return;
+    }
     for (ptrdiff_t repeat = 0; repeat < local.repeats.count; repeat++) {
         const uint8_t *src = local.src + local.repeats.src[repeat];
         uint8_t *dst = local.dst + local.repeats.dst[repeat];

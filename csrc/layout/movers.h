@@ -45,9 +45,10 @@ typedef struct {
     TileSide rows, columns, repeats;
     const PickProgram *program;
     ptrdiff_t pick_ahead; // from the source of a stretch to the one to prefetch, or 0
-    bool aligns;  // every column begins at the same place in a line, and is long enough to step to the next line first
-    bool across;  // the item mover's inner loop runs along a row
-    bool streams; // aligned stores may go around the caches
+    bool aligns; // every column begins at the same place in a line, and is long enough to step to the next line first
+    bool across; // the item mover's inner loop runs along a row
+    bool reads_ahead;         // a transpose asks for the next line of each row
+    bool streams;             // aligned stores may go around the caches
     PrefetchList *prefetcher; // of the next tile's source, or NULL
 } Tile;
 

@@ -133,8 +133,9 @@ static RouteSet transpose_routes(const Plan *plan) {
 }
 
 static RouteId guess_for_transpose(const Plan *plan, Residence where) {
+    const bool blocks_thrash = lines_held(plan->walk.rows.axes->src_stride) < 2 * line_items(plan);
     if (where < PARTLY_CACHED)
-        return rows_share_sets(plan) && plan->copy.bytes > SMALL_COPY_BYTES ? SQUARES : BLOCKS;
+        return blocks_thrash && plan->copy.bytes > SMALL_COPY_BYTES ? SQUARES : BLOCKS;
     const bool can_stream = has_route(transpose_routes(plan), STREAMED);
     if (can_stream && plan->walk.kernels->vector_bytes == CACHE_LINE) // a square then takes few registers
         return STREAMED_SQUARES;
@@ -152,16 +153,15 @@ static RouteId guess_for_transpose(const Plan *plan, Residence where) {
 // Memory likes columns of a kilobyte, but a line from each row must stay in L1 while its quads are taken in turn.
 static TileWish wish_for_transpose(const Plan *plan, RouteId route) {
     enum { TALL_LINES = 16, SHORT_LINES = 4, MOST_ROWS = 256, LONG_ROW_LINES = 4, PAGE_BYTES = 4096 };
+    enum { BLOCK_ROWS = 64 }; // each may have a page of its own, and a first-level TLB holds about this many
     const ptrdiff_t item = plan->copy.item_bytes, line = line_items(plan);
     TileWish wish = {.rows = min_of(TALL_LINES * line, MOST_ROWS),
                      .bytes = large_tile_bytes(),
                      .least_row_lines = layout_routes[route].reading == READ_PLAINLY ? 1 : LONG_ROW_LINES,
                      .rows_first = route == PREFETCHED}; // tiles that share lines of output follow each other
-    if (route == BLOCKS && is_widened(item)) {
-        wish.rows = rows_share_sets(plan) ? line : MOST_ROWS / 2;
-        wish.rows_first = true;
-    } else if (route == BLOCKS) {
-        wish.rows = min_of(SHORT_LINES * line, MOST_ROWS / 2);
+    if (route == BLOCKS) {
+        wish.rows = min_of(BLOCK_ROWS, lines_held(plan->walk.rows.axes->src_stride));
+        wish.rows_first = is_widened(item);
     } else if (route == SQUARES) {
         wish.rows = TALL_LINES * line;
         wish.bytes = SMALL_COPY_BYTES;
@@ -186,6 +186,13 @@ static Mover *transposer(const Plan *plan, RouteId route) {
     return by_squares && has_squares(plan) ? kernels->transpose_squares : kernels->transpose;
 }
 
+// Hardware follows fewer rows than a block has.
+static bool gains_by_reading_ahead(const Plan *plan) {
+    const Copy *copy = &plan->copy;
+    const bool has_long_rows = plan->walk.columns.length * copy->item_bytes >= LONG_RUN_BYTES;
+    return has_long_rows && !copy->is_block && residence_of(copy->bytes) > IN_LEVEL2;
+}
+
 static void cut_transpose(Plan *plan, RouteId route) {
     Walk *walk = &plan->walk;
     const ptrdiff_t line = line_items(plan);
@@ -205,6 +212,7 @@ static void cut_transpose(Plan *plan, RouteId route) {
     if (route != BLOCKS && has_squares(plan) && walk->columns.length > ALIGNED_LINES * line)
         walk->columns.lead = items_to_boundary(plan->copy.src, plan->copy.item_bytes, CACHE_LINE);
     TileWish wish = wish_for_transpose(plan, route);
+    walk->tile.reads_ahead = route == BLOCKS && gains_by_reading_ahead(plan);
     if (walk->tile.streams && has_packed_columns(plan))
         wish.rows = walk->rows.length;
     cut_matrix(plan, wish);

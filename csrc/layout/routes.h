@@ -46,5 +46,13 @@ INLINE bool shares_sets(ptrdiff_t stride) {
     return bytes % (WAY_BYTES / 8) == 0 || (bytes > DRIFT && (bytes + DRIFT) % WAY_BYTES <= 2 * DRIFT);
 }
 
+// How many of them L1 holds at once, if it has eight ways.
+INLINE ptrdiff_t lines_held(ptrdiff_t stride) {
+    enum { WAYS = 8, WAY_BYTES = 4096 };
+    const ptrdiff_t spacing = (ptrdiff_t)1 << lowest_bit((uint32_t)stride | WAY_BYTES);
+    const bool drifts_slowly = shares_sets(stride) && spacing < CACHE_LINE;
+    return drifts_slowly ? 2 * WAYS : WAYS * WAY_BYTES / max_of(spacing, CACHE_LINE);
+}
+
 // Whether they reach so few that even L2 loses them.
 INLINE bool crowds_sets(ptrdiff_t stride) { return shares_sets(stride) && (stride % 2048 == 0 || stride % 512 != 0); }

@@ -34,36 +34,70 @@ INLINE void load_rows(const uint8_t *src, const ptrdiff_t *offsets, ptrdiff_t st
 #define WIDEN(i, width, lane) (i % lane < width ? i / lane * width + i % lane : 0)
 #define NARROW(i, width, lane) (i < 12 ? i / width * lane + i % width : 0)
 
-// Loads a quad from each of a vector's worth of rows, and stores whole vectors.
-INLINE void transpose_tall(const Tile *tile, const uint8_t *src, uint8_t *dst, int width, bool is_regular) {
+// The rows of a tall transpose, as load_rows takes them.
+typedef struct {
+    const ptrdiff_t *offsets;
+    ptrdiff_t stride;
+    bool is_regular;
+} Rows;
+
+// Asks for the line after `src` in `count` rows from `first`.
+INLINE void read_ahead(const uint8_t *src, Rows rows, ptrdiff_t first, int count) {
+    const uint8_t *next = src + CACHE_LINE + (rows.is_regular ? first * rows.stride : 0);
+    UNROLL for (int i = 0; i < count; i++) {
+        PREFETCH(next + (rows.is_regular ? 0 : rows.offsets[first + i]));
+        next = rows.is_regular ? unforeseen(next + rows.stride) : next;
+    }
+}
+
+// Loads a quad from each of a vector's worth of rows, from `row` on, and stores a whole vector for each of its columns.
+// A widening load has four spare bytes. Near the end of a row it begins `skip` bytes early, so as to stay inside.
+INLINE void transpose_quad(const uint8_t *src, Rows rows, ptrdiff_t row, uint8_t *dst, const ptrdiff_t *column_offsets,
+                           int width, int skip) {
     static const uint8_t widen[2][QUAD_BYTES] = {{BYTES16(WIDEN, 0, 3, 4)}, {BYTES16(WIDEN, 0, 6, 8)}};
     static const uint8_t narrow[2][QUAD_BYTES] = {{BYTES16(NARROW, 0, 3, 4)}, {BYTES16(NARROW, 0, 6, 8)}};
-    const int lane = (int)lane_bytes(width), n = QUAD_BYTES / lane, step = n * QUADS;
-    const ptrdiff_t rows = tile->rows.count, columns = tile->columns.count, stride = tile->rows.src_stride;
-    const ptrdiff_t *row_offsets = tile->rows.src, *column_offsets = tile->columns.dst;
-    assert(rows >= step && columns * width >= QUAD_BYTES);
+    const int lane = (int)lane_bytes(width), n = QUAD_BYTES / lane;
+    const vi widening = vi_add16(vi_repeat_quad(widen[width == 6]), vi_set32(skip * 0x01010101));
+    vi v[QUAD_BYTES];
+    load_rows(src - skip + (rows.is_regular ? row * rows.stride : 0), rows.offsets + row, rows.stride, rows.is_regular,
+              n, v);
+    UNROLL for (int i = 0; i < n; i++) v[i] = is_widened(width) ? vi_shuffle(v[i], widening) : v[i];
+    zip_quads(v, n, lane);
+    dst = (uint8_t *)unforeseen(dst + row * width);
+    UNROLL for (int i = 0; i < n; i++) {
+        uint8_t *to = dst + as_index(column_offsets[i]);
+        if (is_widened(width))
+            vi_store_12_per_quad(to, vi_shuffle(v[i], vi_repeat_quad(narrow[width == 6])));
+        else
+            vi_store(to, v[i]);
+    }
+}
+
+// Visits a tile's rows once for each quad of columns, or for two where a quad has few. A line of each row then serves
+// several visits, each of which reads ahead in its share of the rows.
+INLINE void transpose_tall(const Tile *tile, const uint8_t *src, uint8_t *dst, int width, bool is_regular) {
+    const int n = QUAD_BYTES / (int)lane_bytes(width), step = n * QUADS;
+    const int quads = width == 4 || width == 8 ? 2 : 1, visits = CACHE_LINE / QUAD_BYTES / quads;
+    const ptrdiff_t last_row = tile->rows.count - step, columns = tile->columns.count;
+    const Rows rows = {.offsets = tile->rows.src, .stride = tile->rows.src_stride, .is_regular = is_regular};
+    assert(last_row >= 0 && columns * width >= QUAD_BYTES);
     PrefetchList *prefetcher = tile->prefetcher;
-    for (ptrdiff_t column = 0; column < columns; column = next_block(column, n, columns)) {
-        // A widening load has four spare bytes. Near the end of a row it begins early, so as to stay inside.
+    const bool reads_ahead = tile->reads_ahead;
+    for (ptrdiff_t column = 0; column < columns; column = next_block(column + (quads - 1) * n, n, columns)) {
         const int skip = is_widened(width) ? (int)max_of(QUAD_BYTES - (columns - column) * width, 0) : 0;
-        const uint8_t *from = src + column * width - skip;
-        const vi widening = vi_add16(vi_repeat_quad(widen[width == 6]), vi_set32(skip * 0x01010101));
-        uint8_t *to[QUAD_BYTES];
-        UNROLL for (int i = 0; i < n; i++) to[i] = dst + column_offsets[column + i];
-        for (ptrdiff_t row = 0;; row = min_of(row + step, rows - step)) {
+        const ptrdiff_t second = quads > 1 ? min_of(n, columns - n - column) : 0; // 0 if there is no second quad
+        const ptrdiff_t share = (size_t)column / (size_t)(quads * n) % (size_t)visits * (size_t)step / (size_t)visits;
+        const uint8_t *from = src + column * width;
+        const ptrdiff_t *offsets = tile->columns.dst + column;
+        for (ptrdiff_t row = 0;; row = min_of(row + step, last_row)) {
             if (prefetcher)
-                prefetch_listed(prefetcher, step * n * width);
-            vi v[QUAD_BYTES];
-            load_rows(is_regular ? from + row * stride : from, row_offsets + row, stride, is_regular, n, v);
-            UNROLL for (int i = 0; i < n; i++) v[i] = is_widened(width) ? vi_shuffle(v[i], widening) : v[i];
-            zip_quads(v, n, lane);
-            UNROLL for (int i = 0; i < n; i++) {
-                if (is_widened(width))
-                    vi_store_12_per_quad(to[i] + row * width, vi_shuffle(v[i], vi_repeat_quad(narrow[width == 6])));
-                else
-                    vi_store(to[i] + row * width, v[i]);
-            }
-            if (row == rows - step)
+                prefetch_listed(prefetcher, step * (n + second) * width);
+            if (reads_ahead)
+                read_ahead(from, rows, row + share, (step + visits - 1) / visits);
+            transpose_quad(from, rows, row, dst, offsets, width, skip);
+            if (second)
+                transpose_quad(from + second * width, rows, row, dst, offsets + second, width, skip);
+            if (row == last_row)
                 break;
         }
     }
@@ -140,15 +174,12 @@ INLINE void transpose_eight_rows(const Tile *tile, const uint8_t *src, uint8_t *
     transpose_tail(tile, src, dst, 0, columns, 1);
 }
 
-INLINE void transpose_repeat(const Tile *tile, const uint8_t *src, uint8_t *dst, int width) {
+typedef enum { TALL_REGULAR, TALL, SHORT_SIDED } TileShape;
+
+INLINE void transpose_short(const Tile *tile, const uint8_t *src, uint8_t *dst, int width) {
     const ptrdiff_t down = tile->rows.count * width, across = tile->columns.count * width;
-    const bool is_tall = is_widened(width) || (down >= VECTOR_BYTES && across >= QUAD_BYTES);
     const bool may_be_short = width < 8; // a side has at least two items
-    if (is_tall && tile->rows.is_regular)
-        transpose_tall(tile, src, dst, width, true);
-    else if (is_tall)
-        transpose_tall(tile, src, dst, width, false);
-    else if (width == 1 && across <= QUAD_BYTES / 2)
+    if (width == 1 && across <= QUAD_BYTES / 2)
         transpose_few_columns(tile, src, dst, 1, QUAD_BYTES / 2);
     else if (may_be_short && across < QUAD_BYTES)
         transpose_few_columns(tile, src, dst, width, QUAD_BYTES / width - 1);
@@ -160,23 +191,47 @@ INLINE void transpose_repeat(const Tile *tile, const uint8_t *src, uint8_t *dst,
         transpose_wide(tile, src, dst, width, false);
 }
 
-INLINE void transpose_width(const Tile *tile, int width) {
+INLINE void transpose_as(const Tile *tile, int width, TileShape shape) {
     assert(tile->item_bytes == width && tile->rows.count <= MAX_SIDE && tile->columns.count <= MAX_SIDE);
-    for (ptrdiff_t repeat = 0; repeat < tile->repeats.count; repeat++)
-        transpose_repeat(tile, tile->src + tile->repeats.src[repeat] + tile->columns.src[0],
-                         tile->dst + tile->repeats.dst[repeat] + tile->rows.dst[0], width);
+    for (ptrdiff_t repeat = 0; repeat < tile->repeats.count; repeat++) {
+        const uint8_t *src = tile->src + tile->repeats.src[repeat] + tile->columns.src[0];
+        uint8_t *dst = tile->dst + tile->repeats.dst[repeat] + tile->rows.dst[0];
+        if (shape == SHORT_SIDED)
+            transpose_short(tile, src, dst, width);
+        else
+            transpose_tall(tile, src, dst, width, shape == TALL_REGULAR);
+    }
 }
 
-// A function for each width keeps its loops in registers.
-static NOINLINE void transpose_1(const Tile *tile) { transpose_width(tile, 1); }
-static NOINLINE void transpose_2(const Tile *tile) { transpose_width(tile, 2); }
-static NOINLINE void transpose_3(const Tile *tile) { transpose_width(tile, 3); }
-static NOINLINE void transpose_4(const Tile *tile) { transpose_width(tile, 4); }
-static NOINLINE void transpose_6(const Tile *tile) { transpose_width(tile, 6); }
-static NOINLINE void transpose_8(const Tile *tile) { transpose_width(tile, 8); }
+// A function for each width and shape keeps its loops in registers.
+static void transpose_regular_1(const Tile *tile) { transpose_as(tile, 1, TALL_REGULAR); }
+static void transpose_regular_2(const Tile *tile) { transpose_as(tile, 2, TALL_REGULAR); }
+static void transpose_regular_3(const Tile *tile) { transpose_as(tile, 3, TALL_REGULAR); }
+static void transpose_regular_4(const Tile *tile) { transpose_as(tile, 4, TALL_REGULAR); }
+static void transpose_regular_6(const Tile *tile) { transpose_as(tile, 6, TALL_REGULAR); }
+static void transpose_regular_8(const Tile *tile) { transpose_as(tile, 8, TALL_REGULAR); }
+static void transpose_tall_1(const Tile *tile) { transpose_as(tile, 1, TALL); }
+static void transpose_tall_2(const Tile *tile) { transpose_as(tile, 2, TALL); }
+static void transpose_tall_3(const Tile *tile) { transpose_as(tile, 3, TALL); }
+static void transpose_tall_4(const Tile *tile) { transpose_as(tile, 4, TALL); }
+static void transpose_tall_6(const Tile *tile) { transpose_as(tile, 6, TALL); }
+static void transpose_tall_8(const Tile *tile) { transpose_as(tile, 8, TALL); }
+static void transpose_short_1(const Tile *tile) { transpose_as(tile, 1, SHORT_SIDED); }
+static void transpose_short_2(const Tile *tile) { transpose_as(tile, 2, SHORT_SIDED); }
+static void transpose_short_4(const Tile *tile) { transpose_as(tile, 4, SHORT_SIDED); }
+static void transpose_short_8(const Tile *tile) { transpose_as(tile, 8, SHORT_SIDED); }
 
 static void transpose(const Tile *tile) {
-    static Mover *const by_width[] = {[1] = transpose_1, [2] = transpose_2, [3] = transpose_3,
-                                      [4] = transpose_4, [6] = transpose_6, [8] = transpose_8};
-    by_width[tile->item_bytes](tile);
+    static Mover *const by_width[][3] = {
+        [1] = {transpose_regular_1, transpose_tall_1, transpose_short_1},
+        [2] = {transpose_regular_2, transpose_tall_2, transpose_short_2},
+        [3] = {transpose_regular_3, transpose_tall_3},
+        [4] = {transpose_regular_4, transpose_tall_4, transpose_short_4},
+        [6] = {transpose_regular_6, transpose_tall_6},
+        [8] = {transpose_regular_8, transpose_tall_8, transpose_short_8},
+    };
+    const ptrdiff_t width = tile->item_bytes, down = tile->rows.count * width, across = tile->columns.count * width;
+    const bool is_tall = is_widened(width) || (down >= VECTOR_BYTES && across >= QUAD_BYTES);
+    const TileShape shape = !is_tall ? SHORT_SIDED : tile->rows.is_regular ? TALL_REGULAR : TALL;
+    by_width[width][shape](tile);
 }
