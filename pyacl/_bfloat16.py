@@ -16,7 +16,8 @@ def dtype() -> np.dtype[Any]:
         import ml_dtypes
     except ImportError:
         return SUBSTITUTE
-    return np.dtype(ml_dtypes.bfloat16)
+    found: np.dtype[Any] = np.dtype(ml_dtypes.bfloat16)
+    return found
 
 
 def view_of(tensor: Any, torch: Any) -> Any:

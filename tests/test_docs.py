@@ -1,6 +1,7 @@
 """The examples, the snippets and links of the docs, and the scripts that write parts of them."""
 
 import json
+import os
 import re
 from pathlib import Path
 
@@ -10,9 +11,13 @@ from support.processes import python
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
 SNIPPET = re.compile(r"^```python\n(.*?)^```", re.MULTILINE | re.DOTALL)
-OPTIONAL = re.compile(r"(PIL|cv2|dask|distributed|matplotlib|onnx\w*|pyopencl|scipy|skimage|torch|tqdm|zarr)\b")
+OPTIONAL = re.compile(
+    r"(PIL|cv2|dask|distributed|matplotlib|onnx\w*|pyopencl|scipy|skimage|torch|tqdm|transformers|zarr)\b"
+)
+EXAMPLES_THAT_DOWNLOAD = ("classify",)
 EXAMPLES_PRINT = {
     "calibrated_camera": r"30 frames of 1280x720, [\d.]+ ms each.*\n.*calibrated_camera.png",
+    "classify": r"(?s)chelsea +pyacl: (\w+ cat|tabby) .* transformers: \1 .*differ by at most 0\.",
     "dataloader": r"(images \(4, 3, 224, 224\), masks \(4, 224, 224\), keypoints \(4, 3, 2\)\n){4}.*dataloader.png",
     "quickstart": r"(?s)NHWC to NCHW.*x +0\n.*model input \(1, 3, 427, 640\) float32\n.*quickstart.png",
     "rotate_zarr": r"\(6000, 6000\) -> .* \(8197, 8197\)",
@@ -68,6 +73,8 @@ def test_snippets(page):
 @pytest.mark.parametrize("example", sorted(ROOT.glob("examples/*.py")), ids=name_of)
 def test_example(example):
     """It says what it did, and any picture that it names is there and not blank."""
+    if example.stem in EXAMPLES_THAT_DOWNLOAD and not os.environ.get("PYACL_TEST_DOWNLOADS"):
+        pytest.skip("downloads a model; set PYACL_TEST_DOWNLOADS=1")
     printed = run_script(example)
     assert re.search(EXAMPLES_PRINT[example.stem], printed), printed
     for name in re.findall(r"\S+\.png", printed):

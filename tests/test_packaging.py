@@ -52,7 +52,8 @@ def test_importing_loads_little_beyond_numpy():
     """
     loaded = set(printed_by(script))
     assert "pyacl._core" in loaded
-    assert not loaded & {"pyacl.acl", "pyacl.dask", "pyacl.opencl", "dask", "pyopencl", "torch", "PIL"}
+    assert not loaded & {"pyacl.acl", "pyacl.dask", "pyacl.huggingface", "pyacl.opencl"}
+    assert not loaded & {"dask", "ml_dtypes", "pyopencl", "torch", "PIL"}
 
 
 def test_numpy_is_the_only_requirement(distribution):

@@ -28,8 +28,8 @@ PREAMBLE = """\
 <!-- Written by docs/scripts/write_api.py. Edit the docstrings, and run it again. -->
 
 [Rules](rules.md) has what all functions share: inputs, `out`, errors and accuracy. The examples assume
-`import numpy as np, pyacl`. The modules `pyacl.acl`, `pyacl.dask` and `pyacl.opencl` must be imported by name, and the
-last two need the extras `dask` and `opencl`.
+`import numpy as np, pyacl`. A module such as `pyacl.acl` must be imported by name. `pyacl.dask` and `pyacl.opencl` need
+the extras of their names.
 """
 
 
@@ -54,6 +54,12 @@ def plan_parameters(method: str) -> str:
 def usage(name: str, public: object) -> str:
     if public is pyacl.RemapPlan:
         lines = [f"plan = {name}{plan_parameters('__init__')}", f"plan{plan_parameters('__call__')}"]
+    elif name == "huggingface.ImageProcessor":
+        lines = [
+            f"processor = {name}{parameters(public)}",
+            f"processor = {name}.from_pretrained{parameters(public.from_pretrained)}",
+            f"processor{parameters(public({}, kind='vit').__call__)}",
+        ]
     else:
         lines = [name + parameters(public)]
     return "\n".join(textwrap.fill(line, 100, subsequent_indent="    ") for line in lines)
