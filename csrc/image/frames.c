@@ -8,24 +8,24 @@
 // Black is at level `black`, and Y and the chroma span `luma_levels` and `chroma_levels`.
 #define FIXED(value, bits) (int16_t)((value) * (1 << (bits)) + 0.5)
 #define FACTORS(kr, kb, black, luma_levels, chroma_levels)                                                             \
-    {.luma = FIXED(255. / luma_levels, FACTOR_BITS),                                                                   \
-     .offset = FIXED(255. / luma_levels * (128 - black), SUM_BITS),                                                    \
-     .first = FIXED(510. / chroma_levels * (1 - kr), FACTOR_BITS),                                                     \
-     .first_green = -FIXED(510. / chroma_levels * (1 - kr) * kr / (1 - kr - kb), FACTOR_BITS),                         \
-     .third = FIXED(510. / chroma_levels * (1 - kb), FACTOR_BITS),                                                     \
-     .third_green = -FIXED(510. / chroma_levels * (1 - kb) * kb / (1 - kr - kb), FACTOR_BITS)}
+    {.luma = FIXED(255. / luma_levels, LUMA_FACTOR_BITS),                                                              \
+     .offset = -FIXED(255. / luma_levels * black, SUM_BITS),                                                           \
+     .first = FIXED(510. / chroma_levels * (1 - kr), CHROMA_FACTOR_BITS),                                              \
+     .first_green = -FIXED(510. / chroma_levels * (1 - kr) * kr / (1 - kr - kb), CHROMA_FACTOR_BITS),                  \
+     .third = FIXED(510. / chroma_levels * (1 - kb), CHROMA_FACTOR_BITS),                                              \
+     .third_green = -FIXED(510. / chroma_levels * (1 - kb) * kb / (1 - kr - kb), CHROMA_FACTOR_BITS)}
 #define LIMITED_AND_FULL(kr, kb) {FACTORS(kr, kb, 16, 219, 224), FACTORS(kr, kb, 0, 255, 255)}
 
 static const YuvFactors standards[][2] = {
     [PYACL_BT601] = LIMITED_AND_FULL(0.299, 0.114),
     [PYACL_BT709] = LIMITED_AND_FULL(0.2126, 0.0722),
     [PYACL_BT2020] = LIMITED_AND_FULL(0.2627, 0.0593),
-    [PYACL_ANALOG][true] = {.luma = FIXED(1, FACTOR_BITS),
-                            .offset = FIXED(128, SUM_BITS),
-                            .first = FIXED(1.140, FACTOR_BITS),
-                            .first_green = -FIXED(0.581, FACTOR_BITS),
-                            .third = FIXED(2.032, FACTOR_BITS),
-                            .third_green = -FIXED(0.395, FACTOR_BITS)},
+    [PYACL_ANALOG][true] = {.luma = FIXED(1, LUMA_FACTOR_BITS),
+
+                            .first = FIXED(1.140, CHROMA_FACTOR_BITS),
+                            .first_green = -FIXED(0.581, CHROMA_FACTOR_BITS),
+                            .third = FIXED(2.032, CHROMA_FACTOR_BITS),
+                            .third_green = -FIXED(0.395, CHROMA_FACTOR_BITS)},
 };
 
 YuvFactors factors_of(const pyacl_yuv *yuv) { return standards[yuv->matrix][yuv->full_range]; }

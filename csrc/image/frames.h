@@ -27,7 +27,3 @@ INLINE pyacl_images plane_view(pyacl_plane plane, Region region) {
                                        .item_bytes = 1,
                                        .type = PYACL_U8});
 }
-
-INLINE ptrdiff_t plane_distance(pyacl_plane from, pyacl_plane to) {
-    return (ptrdiff_t)((uintptr_t)to.data - (uintptr_t)from.data);
-}

@@ -1,7 +1,7 @@
 // Kernels that turn YUV into RGB.
 //
-// All of it is 16-bit arithmetic. A sample s enters as 256 * (s - 128), and a factor has FACTOR_BITS, so that their
-// rounded Q15 product has SUM_BITS below the point:
+// All of it is 16-bit arithmetic. Luma enters as 64 Y and chroma as 256 (C - 128), and each has a factor whose rounded
+// Q15 product with it has SUM_BITS below the point:
 //     channel = (luma term + chroma terms + offset) / 2^SUM_BITS, rounded and saturated
 // Over all 2^24 inputs, that is within 0.6 of a level of the standard's formula.
 #pragma once
@@ -11,9 +11,10 @@
 #include "image/views.h"
 
 enum {
-    FACTOR_BITS = 12,
-    SUM_BITS = FACTOR_BITS + 8 - 15, // one more, and the bluest blue would overflow
-    FINE_BITS = 6,                   // below the point, in the samples of FINE_PLANES
+    SUM_BITS = 5,  // one more, and the bluest blue would overflow
+    FINE_BITS = 6, // below the point, in luma as it enters and in the samples of FINE_PLANES
+    LUMA_FACTOR_BITS = 15 + SUM_BITS - FINE_BITS,
+    CHROMA_FACTOR_BITS = 15 + SUM_BITS - 8,
     WIDEST_YUV_STEP = 64,
 };
 
@@ -49,7 +50,9 @@ typedef struct {
 typedef struct {
     // The width is at least `step`, and even if chroma is halved. Nothing but the rows' own bytes is touched.
     void (*convert)(const YuvRows *rows);
-    ptrdiff_t step;
+    // dst[i] = src[i * spacing], for a spacing of 2 or 4. It may read and write as if `count` were whole steps.
+    void (*take_samples)(const uint8_t *src, ptrdiff_t spacing, ptrdiff_t count, uint8_t *dst);
+    ptrdiff_t step; // pixels
 } YuvKernels;
 
 extern YuvKernels yuv_kernels[MAX_ISAS];
@@ -59,21 +62,24 @@ void convert_yuv_scalar(const YuvRows *rows);
 
 // ---- One pixel
 
-INLINE int32_t yuv_term(int32_t centred, int16_t factor) { return (centred * factor + (1 << 14)) >> 15; }
+INLINE int32_t yuv_term(int32_t value, int16_t factor) { return (value * factor + (1 << 14)) >> 15; }
 
 // The samples have FINE_BITS.
 INLINE void convert_yuv_pixel(const YuvFactors *factors, const int32_t samples[3], uint8_t *dst, ptrdiff_t stride) {
-    int32_t centred[3];
-    for (int i = 0; i < 3; i++)
-        centred[i] = samples[i] * (256 >> FINE_BITS) - 256 * 128;
-    const int32_t grey = yuv_term(centred[0], factors->luma) + factors->offset + (1 << (SUM_BITS - 1));
-    const int32_t colours[3] = {yuv_term(centred[1], factors->first),
-                                yuv_term(centred[1], factors->first_green) + yuv_term(centred[2], factors->third_green),
-                                yuv_term(centred[2], factors->third)};
+    const int32_t first = samples[1] * (256 >> FINE_BITS) - 256 * 128,
+                  third = samples[2] * (256 >> FINE_BITS) - 256 * 128;
+    const int32_t grey = yuv_term(samples[0], factors->luma) + factors->offset + (1 << (SUM_BITS - 1));
+    const int32_t colours[3] = {yuv_term(first, factors->first),
+                                yuv_term(first, factors->first_green) + yuv_term(third, factors->third_green),
+                                yuv_term(third, factors->third)};
     for (int c = 0; c < 3; c++)
         dst[c * stride] = (uint8_t)clamp((grey + colours[c]) >> SUM_BITS, 0, 255);
 }
 
 INLINE const uint8_t *sample_address(pyacl_plane plane, ptrdiff_t x, ptrdiff_t y) {
     return plane.data + y * plane.row_stride + x * plane.step;
+}
+
+INLINE ptrdiff_t plane_distance(pyacl_plane from, pyacl_plane to) {
+    return (ptrdiff_t)((uintptr_t)to.data - (uintptr_t)from.data);
 }
