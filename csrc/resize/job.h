@@ -46,6 +46,7 @@ typedef struct {
 
     bool copies;          // nothing is resized: the writer takes the source as it lies
     bool halves;          // the halving kernel does all of the filtering
+    bool filters_planes;  // of a YUV frame, which frame_planes.c does
     ptrdiff_t block_rows; // of the source, that are staged at once
     Passes passes;
     ptrdiff_t strip_width, strips, bands;

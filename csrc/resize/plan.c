@@ -1,7 +1,7 @@
 // Chooses a job's arithmetic, the order of its passes, and its tiles.
 #include "base/routes.h"
 #include "image/writer.h"
-#include "resize/job.h"
+#include "resize/frame_planes.h"
 
 // ---- What decides the bytes: the type and the shapes
 
@@ -225,6 +225,8 @@ void plan_resize(const pyacl_resizing *call, Isa isa, ResizeJob *job) {
         job->strip_width = job->x.length;
         return;
     }
+    if (plan_frame_planes(job))
+        return;
     turn_source_round(job);
     plan_strips(job);
     job->halves = can_halve(job) && take_route("resize.halve", true);

@@ -1,5 +1,6 @@
 // Runs a range of a job's tiles. They are numbered by strip, image, pass and band, the last changing fastest, so that
 // one strip's tables serve as many tiles as they can.
+#include "resize/frame_planes.h"
 #include "resize/margins.h"
 #include "resize/tile.h"
 
@@ -20,7 +21,10 @@ static void build_strip(ResizeTile *tile, ptrdiff_t tiles) {
         const double per_output = job->down_first ? 1 : is_sparse(&job->y) ? (double)job->y.taps : job->y.scale;
         const double rows = per_output * (double)job->y.length * (double)tiles / (double)job->bands;
         fill_tap_table(&tile->table, &job->x, tile->left, tile->width);
-        build_columns(&tile->columns, job, &tile->table, tile->pass.source.images.channels, rows);
+        if (job->filters_planes)
+            build_plane_columns(tile, rows);
+        else
+            build_columns(&tile->columns, job, &tile->table, tile->pass.source.images.channels, rows);
     }
     tile->table.outputs = 0; // it holds no rows' taps yet
 }
@@ -60,7 +64,10 @@ static void run_bands(ResizeTile *tile, ptrdiff_t first_band, ptrdiff_t end_band
         return;
     }
     open_result_rows(&tile->results, place);
-    filter_tile(tile, top, bottom);
+    if (job->filters_planes)
+        filter_frame_planes(tile, top, bottom);
+    else
+        filter_tile(tile, top, bottom);
     flush_result_rows(&tile->results);
 }
 
