@@ -13,6 +13,8 @@ _Out = TypeVar("_Out", default=NDArray[Any])
 _Isa: TypeAlias = Literal["avx512", "avx2", "sse41", "neon", "scalar"]
 _Layout: TypeAlias = Literal["HW", "HWC", "CHW", "NHW", "NHWC", "NCHW", "...HW", "...HWC"]
 _Interpolation: TypeAlias = Literal["nearest", "linear", "cubic", "catmull_rom"]
+_WarpInterpolation: TypeAlias = _Interpolation | Literal["lanczos3", "lanczos4", "label"]
+_Nodata: TypeAlias = float | np.number[Any] | np.bool_
 _AxisBorder: TypeAlias = Literal["constant", "edge", "reflect", "symmetric", "wrap", "cutoff"]
 _Border: TypeAlias = _AxisBorder | Literal["transparent"] | tuple[_AxisBorder, _AxisBorder]
 _Fit: TypeAlias = Literal["stretch", "contain", "cover"]
@@ -47,9 +49,11 @@ def remap(
     *,
     relative: bool = False,
     shape: _Integers | None = None,
-    interpolation: _Interpolation = "linear",
+    interpolation: _WarpInterpolation = "linear",
     border: _Border = "constant",
     fill: ArrayLike = 0,
+    nodata: _Nodata | None = None,
+    dtype: DTypeLike | None = None,
     layout: _Layout | None = None,
     to: TensorFormat | None = None,
     out: _Out | None = None,
@@ -60,9 +64,11 @@ def warp_affine(
     *,
     shape: _Integers | None = None,
     inverse: bool = False,
-    interpolation: _Interpolation = "linear",
+    interpolation: _WarpInterpolation = "linear",
     border: _Border = "constant",
     fill: ArrayLike = 0,
+    nodata: _Nodata | None = None,
+    dtype: DTypeLike | None = None,
     layout: _Layout | None = None,
     to: TensorFormat | None = None,
     out: _Out | None = None,
@@ -74,9 +80,11 @@ def warp_perspective(
     shape: _Integers | None = None,
     inverse: bool = False,
     front_only: bool = False,
-    interpolation: _Interpolation = "linear",
+    interpolation: _WarpInterpolation = "linear",
     border: _Border = "constant",
     fill: ArrayLike = 0,
+    nodata: _Nodata | None = None,
+    dtype: DTypeLike | None = None,
     layout: _Layout | None = None,
     to: TensorFormat | None = None,
     out: _Out | None = None,
@@ -92,7 +100,7 @@ class RemapPlan:
         src_shape: _Integers,
         relative: bool = False,
         shape: _Integers | None = None,
-        interpolation: _Interpolation = "linear",
+        interpolation: _WarpInterpolation = "linear",
         border: _Border = "constant",
     ) -> None: ...
     def __call__(
@@ -100,6 +108,8 @@ class RemapPlan:
         src: ArrayLike,
         *,
         fill: ArrayLike = 0,
+        nodata: _Nodata | None = None,
+        dtype: DTypeLike | None = None,
         layout: _Layout | None = None,
         to: TensorFormat | None = None,
         out: _Out | None = None,
@@ -242,6 +252,7 @@ class _Sampling:
     interpolation: Final[str]
     border: Final[tuple[str, str]]  # y, x
     fill: Final[NDArray[Any]]
+    nodata: Final[np.generic | None]
     def run(self) -> Any: ...
 
 def _read_maps(map_x: object, map_y: object, relative: object, shape: object = None) -> _Transform: ...
@@ -257,6 +268,8 @@ def _check_sampling(
     layout: object = None,
     to: object = None,
     out: object = None,
+    nodata: object = None,
+    dtype: object = None,
 ) -> _Sampling: ...
 
 @final

@@ -8,12 +8,14 @@ static bool is_acl(const pyacl_transform *transform) {
     return transform->kind == PYACL_ACL_MAPS || transform->kind == PYACL_ACL_MATRIX;
 }
 
-static Precision precision_for(pyacl_type type, const Filter *filter, bool acl) {
-    if (filter->kind == NEAREST_FILTER)
+static Precision precision_for(const WarpJob *job, bool acl) {
+    const pyacl_type type = job->source.images.type;
+    if (job->filter->kind == NEAREST_FILTER)
         return NO_FRACTION;
-    if (type == PYACL_U8 && !acl)
+    if (type == PYACL_U8 && !acl && !weighs_each_tap(job))
         return FIXED_FRACTION;
-    return is_single(type) ? FLOAT_FRACTION : DOUBLE_FRACTION;
+    // Labels of every type get the same votes, so that masks stay aligned with each other.
+    return is_single(type) || job->filter->kind == LABEL_FILTER ? FLOAT_FRACTION : DOUBLE_FRACTION;
 }
 
 // A single tap is cut off exactly where it lies outside.
@@ -27,6 +29,10 @@ static void choose_sampler(const pyacl_transform *transform, WarpJob *job) {
     job->deep = pass.channels > (pass.type == PYACL_F64 && !nearest ? 1 : MAX_PACKED_CHANNELS);
     if (nearest)
         job->sampler = job->kernels->nearest;
+    else if (job->filter->kind == LABEL_FILTER)
+        job->sampler = job->kernels->labels;
+    else if (weighs_each_tap(job))
+        job->sampler = job->deep ? job->kernels->weighed_deep : job->kernels->weighed_packed;
     else if (is_acl(transform))
         job->sampler = transform->kind == PYACL_ACL_MAPS ? job->kernels->acl_remap : job->kernels->acl_affine;
     else
@@ -40,7 +46,8 @@ static int lane_bytes_for(const WarpJob *job) {
     const ptrdiff_t row_of_taps = job->filter->taps * pass_pixel_bytes(job);
     const ptrdiff_t longest =
         min_of(precision == NO_FRACTION ? 4 : 8, job->coordinates.kernels->window_bytes / BLOCK_WIDTH);
-    if (job->deep || job->filter->taps > 2 || precision == DOUBLE_FRACTION || row_of_taps > longest)
+    if (job->deep || weighs_each_tap(job) || job->filter->taps > 2 || precision == DOUBLE_FRACTION ||
+        row_of_taps > longest)
         return 0;
     return row_of_taps <= 2 && precision != FLOAT_FRACTION ? 2 : (int)round_up(row_of_taps, 4);
 }
@@ -65,7 +72,8 @@ static void find_boxes(WarpJob *job, bool blends_fill) {
     job->last_safe_x = job->last_safe_y = ENDLESS;
     if (job->in_place) {
         // An over-read may run on into the next row only where that follows without a gap.
-        const ptrdiff_t columns = ceil_div(job->deep ? LONGEST_VECTOR : PACKED_OVERREAD, source->pixel_stride);
+        const int packed_overread = weighs_each_tap(job) ? WEIGHED_OVERREAD : PACKED_OVERREAD;
+        const ptrdiff_t columns = ceil_div(job->deep ? LONGEST_VECTOR : packed_overread, source->pixel_stride);
         job->last_safe_x = job->inside.x1 - columns;
         job->last_safe_y = has_adjoining_rows(source) ? job->inside.y1 - ceil_div(columns, source->width) : -1;
     }
@@ -92,6 +100,7 @@ void plan_warp(const pyacl_sampling *call, WarpJob *job) {
     job->fill = call->fill;
     job->transparent = call->border_x == PYACL_TRANSPARENT;
     job->filter = filter_for(call->interpolation);
+    job->nodata = job->filter->kind == NEAREST_FILTER ? NULL : call->nodata;
 
     const pyacl_images *source = &job->source.images, *target = &job->output.images;
     const bool acl_blend = is_acl(transform) && job->filter->kind != NEAREST_FILTER;
@@ -102,7 +111,7 @@ void plan_warp(const pyacl_sampling *call, WarpJob *job) {
     job->coordinates = (Coordinates){.kind = kind_of(transform),
                                      .transform = transform,
                                      .kernels = &coordinate_kernels[job->isa],
-                                     .precision = precision_for(source->type, job->filter, acl_blend),
+                                     .precision = precision_for(job, acl_blend),
                                      .rule_x = rule_x,
                                      .rule_y = rule_y,
                                      .far_is_outside = leaves_outside(&rule_x) && leaves_outside(&rule_y) &&

@@ -29,7 +29,7 @@ typedef struct {
     Source source;
     pyacl_output output;
     Passes passes;
-    const uint8_t *fill;
+    const uint8_t *fill, *nodata;
     bool transparent;
     Coordinates coordinates;
     Tiling tiling;
@@ -51,6 +51,11 @@ typedef struct {
 } WarpJob;
 
 INLINE ptrdiff_t pass_pixel_bytes(const WarpJob *job) { return job->passes.channels * job->source.images.item_bytes; }
+
+// Whether the job takes the label sampler or a weighed one. Those have no windows, and no separable form.
+INLINE bool weighs_each_tap(const WarpJob *job) {
+    return job->nodata || job->filter->kind == LANCZOS_FILTER || job->filter->kind == LABEL_FILTER;
+}
 
 // The source pixels under the taps of some cells.
 INLINE Region under_cells(const WarpJob *job, ptrdiff_t image, Box cells) {
@@ -192,7 +197,7 @@ enum { PATCH_BYTES = 16 << 10, PATCH_SLACK = 1024 }; // the slack takes a last s
 typedef struct {
     uint16_t pixels[TILE_PIXELS];
     LINE_ALIGNED Cell cells[TILE_ROOM];
-    LINE_ALIGNED int32_t offsets[TILE_ROOM], tap_x[MAX_TAPS][TILE_ROOM], tap_y[MAX_TAPS][TILE_ROOM];
+    LINE_ALIGNED int32_t offsets[TILE_ROOM], tap_x[MAX_LANCZOS_TAPS][TILE_ROOM], tap_y[MAX_LANCZOS_TAPS][TILE_ROOM];
     LINE_ALIGNED FractionStore fractions;
     LINE_ALIGNED uint8_t patch[PATCH_BYTES + PATCH_SLACK], results[PATCH_BYTES + PATCH_SLACK];
 } PatchScratch;

@@ -8,7 +8,7 @@
 
 // Samplers with a pixel per lane need packed pixels of a few channels, and read a little beyond a row of taps.
 // Those with a channel per lane take any pixel stride, and read and write a whole vector where a pixel is shorter.
-enum { MAX_PACKED_CHANNELS = 4, PACKED_OVERREAD = 4, LONGEST_VECTOR = 64 };
+enum { MAX_PACKED_CHANNELS = 4, PACKED_OVERREAD = 4, WEIGHED_OVERREAD = 16, LONGEST_VECTOR = 64 };
 
 // A folded tap that takes the fill value.
 #define OUTSIDE INT32_MIN
@@ -35,6 +35,9 @@ enum { PADDING_STEP = 16 }; // bytes that are moved at a time
 typedef struct {
     Sampler *nearest, *packed, *deep; // `deep` takes no windows, and `packed` only with a tent filter
     Sampler *acl_remap, *acl_affine;
+    // These take no windows, and fractions that are floats or doubles.
+    Sampler *weighed_packed, *weighed_deep; // for Lanczos, and for any blend with nodata
+    Sampler *labels;                        // for pixels of any depth and stride
 
     // offsets[k][i] = stride * fold(first_tap + cell i + k), or OUTSIDE.
     void (*fold)(const Folding *folding, int32_t (*offsets)[TILE_ROOM]);
@@ -50,3 +53,5 @@ extern WarpKernels warp_kernels[MAX_ISAS];
 
 // The scalar sampler, for `count` pixels of one row.
 void sample_in_plain_c(const Taps *taps, int row, int column, int count);
+// The scalar weighed sampler, for one pixel.
+void weigh_pixel(const Taps *taps, ptrdiff_t pixel, uint8_t *dst);

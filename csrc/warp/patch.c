@@ -14,7 +14,7 @@ static void fetch_taps(const TilePass *tile, PixelList list, uint8_t *patch) {
     const int taps = tile->job->filter->taps, bytes = bytes_of(tile->pass->pixel);
     for (int i = 0; i < list.count; i++) {
         const int pixel = list.pixels[i];
-        int64_t columns[MAX_TAPS];
+        int64_t columns[MAX_LANCZOS_TAPS];
         for (int j = 0; j < taps; j++)
             columns[j] = fold_index(source_x_of(tile->positions, pixel) - taps_before(taps) + j, &coordinates->rule_x);
         for (int k = 0; k < taps; k++) {
@@ -51,9 +51,9 @@ INLINE void copy_taps(const TilePass *tile, PixelList list, int taps, bool fills
     const uint8_t *source = pixel_address(&tile->pass->channels.source.images, tile->image, 0, 0);
     const Background background = tile->background;
     for (int i = 0; i < list.count; i++) {
-        ptrdiff_t columns[MAX_TAPS];
+        ptrdiff_t columns[MAX_LANCZOS_TAPS];
         UNROLL for (int j = 0; j < taps; j++) columns[j] = scratch->tap_x[j][i];
-        for (int k = 0; k < taps; k++) {
+        UNROLL_BY_4 for (int k = 0; k < taps; k++) {
             const ptrdiff_t row = scratch->tap_y[k][i];
             uint8_t *to = scratch->patch + (k * list.count + i) * taps * bytes;
             UNROLL for (int j = 0; j < taps; j++) {
@@ -78,8 +78,10 @@ INLINE void copy_taps_sized(const TilePass *tile, PixelList list, ptrdiff_t byte
         copy_taps(tile, list, 2, true, bytes, scratch);
     else if (taps == 4)
         copy_taps(tile, list, 4, true, bytes, scratch);
+    else if (taps == 6)
+        copy_taps(tile, list, 6, true, bytes, scratch);
     else
-        fetch_taps(tile, list, scratch->patch);
+        copy_taps(tile, list, 8, true, bytes, scratch);
 }
 
 static void fold_taps(const TilePass *tile, PixelList list, PatchScratch *scratch) {
@@ -132,6 +134,7 @@ static void blend_patch(const TilePass *tile, PixelList list, PatchScratch *scra
                 .results = {.first = scratch->results, .pixel_stride = bytes, .width = list.count, .height = 1},
                 .pixel = tile->pass->pixel,
                 .filter = job->filter,
+                .nodata = job->nodata,
                 .upcoming = {.chunks = &(uintptr_t){0}}});
 }
 

@@ -123,7 +123,7 @@ static bool sample_alike(const pyacl_sampling *call) {
     plan_warp(call, &job);
     const double *m = call->transform.matrices;
     const bool has_one_matrix = call->transform.matrix_stride == 0 || call->output.images.count == 1;
-    const bool has_shortcuts = may_take_shortcuts(call) && has_one_matrix && is_affine(m);
+    const bool has_shortcuts = may_take_shortcuts(call) && has_one_matrix && is_affine(m) && !weighs_each_tap(&job);
     if (has_shortcuts && job.filter->kind == NEAREST_FILTER) {
         const Region done = copy_interior(&job, m);
         if (done.width)

@@ -50,6 +50,7 @@ typedef struct {
     Results results;
     PixelType pixel;
     const Filter *filter;
+    const uint8_t *nodata; // the item whose taps are left out, or NULL
     Upcoming upcoming;
 } Taps;
 

@@ -127,6 +127,7 @@ static void run_pass(const WarpJob *job, const LocatedTile *tile, ptrdiff_t inde
         taps.fractions = tile->positions->fractions;
         taps.pixel = pass->pixel;
         taps.filter = job->filter;
+        taps.nodata = job->nodata;
         taps.upcoming = foresee(job, tile, index, next, direct, scratch->chunks);
         taps.footprint.base = present_footprint(job, pass, &tile->plan, &scratch->footprint, &scratch->writer.copy);
         taps.footprint.row_stride = tile->plan.row_stride;

@@ -1,5 +1,8 @@
 # Which chunks of a source the taps of an affine warp reach, for pyacl.dask.
 
+cdef dict TAPS_AFTER = {"linear": 1, "label": 1, "cubic": 2, "catmull_rom": 2, "lanczos3": 3, "lanczos4": 4}
+
+
 # Inclusive. It is empty if first > last.
 cdef struct Interval:
     int64_t first, last
@@ -66,7 +69,7 @@ cdef class _Footprint:
             if interpolation == "nearest" or (self.whole[i] and dtype.kind in "iu"):
                 self.axes[i].before, self.axes[i].after = -0.5, 0.5
             else:
-                self.axes[i].before, self.axes[i].after = (0, 1) if interpolation == "linear" else (1, 2)
+                self.axes[i].before, self.axes[i].after = TAPS_AFTER[interpolation] - 1, TAPS_AFTER[interpolation]
 
     cdef (Interval, Interval) begin(self, rows, columns) except *:
         """Return a region's u and v, and set how far the engine's coordinates can be from those computed here."""

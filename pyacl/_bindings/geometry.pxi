@@ -2,7 +2,7 @@
 
 def remap(
     src, map_x, map_y=None, *, relative=False, shape=None, interpolation="linear", border="constant", fill=0,
-    layout=None, to=None, out=None,
+    nodata=None, dtype=None, layout=None, to=None, out=None,
 ):
     """Resample an image at the positions that maps give: ``result[i, j] = src(map_x[i, j], map_y[i, j])``.
 
@@ -11,8 +11,8 @@ def remap(
     Parameters
     ----------
     src : array_like
-        An image or a batch. Nearest takes bool and every number type; the other interpolations take 8-, 16- and
-        32-bit integers, float16, float32 and float64.
+        An image or a batch. Nearest takes bool and every number type, and label bool and integers. The others take
+        8-, 16- and 32-bit integers, float16, float32 and float64, or with `dtype` any real type.
     map_x, map_y : array_like
         Two real arrays that broadcast to (h, w) or (N, h, w); or `map_x` alone, (h, w, 2) or (N, h, w, 2) of (x, y);
         or OpenCV's fixed-point pair. N maps pair with N images, or cut N results out of one.
@@ -21,15 +21,23 @@ def remap(
     shape : (int, int), optional
         The result's (height, width). Maps of another size are the nodes of an even grid over it, from corner pixel to
         corner pixel, and are blended bilinearly as they are needed.
-    interpolation : {"linear", "nearest", "cubic", "catmull_rom"}
+    interpolation : {"linear", "nearest", "cubic", "catmull_rom", "lanczos3", "lanczos4", "label"}
         Nearest rounds an exact half up. Cubic is Keys' kernel with a = -0.75, and Catmull-Rom with a = -0.5.
+        Lanczos has 3 lobes as in Pillow, or 4 as in OpenCV. Label gives the value with the largest total weight among
+        linear's taps, and the smallest on a tie.
     border : {"constant", "edge", "reflect", "symmetric", "wrap", "cutoff", "transparent"} or a (y, x) pair
         What lies beyond the image, as `np.pad` names it. Cutoff gives `fill` outside the image's outline and is edge
         within it, which leaves no dark rim. Transparent takes the pixel already in `out` as the fill.
     fill : number or sequence of numbers
         The constant border: one value, or one per source channel.
-    layout : {"HW", "HWC", "CHW", "NHW", "NHWC", "NCHW"}, optional
-        Needed unless `src` has 2 axes, or a last axis of at most 4 channels.
+    nodata : number, optional
+        The value that marks missing data, which may be NaN. Taps that hold it are left out, channel by channel, and
+        the other weights are renormalised. Where those sum to under one half, the result is `nodata`.
+    dtype : {"float32", "float64"}, optional
+        Gives the result for ``src.astype(dtype)``, without that copy. `fill` and `nodata` then have this type.
+    layout : {"HW", "HWC", "CHW", "NHW", "NHWC", "NCHW", "...HW", "...HWC"}, optional
+        Needed unless `src` has 2 axes, or a last axis of at most 4 channels. The last two take any number of leading
+        axes, against which those of the maps broadcast. They exclude `to`.
     to : TensorFormat, optional
         Gives ``to_tensor(result, to)`` in the same pass.
     out : ndarray or torch.Tensor, optional
@@ -49,13 +57,14 @@ def remap(
     """
     return _check_sampling(
         src, _read_maps(map_x, map_y, relative, shape),
-        shape=None, interpolation=interpolation, border=border, fill=fill, layout=layout, to=to, out=out,
+        shape=None, interpolation=interpolation, border=border, fill=fill, nodata=nodata, dtype=dtype, layout=layout,
+        to=to, out=out,
     ).run()
 
 
 def warp_affine(
-    src, matrix, *, shape=None, inverse=False, interpolation="linear", border="constant", fill=0, layout=None, to=None,
-    out=None,
+    src, matrix, *, shape=None, inverse=False, interpolation="linear", border="constant", fill=0, nodata=None,
+    dtype=None, layout=None, to=None, out=None,
 ):
     """Rotate, scale, shear or shift an image. It does not antialias; `resize` does.
 
@@ -70,7 +79,7 @@ def warp_affine(
         The result's (height, width). By default that of `out`, else that of `src`.
     inverse : bool
         `matrix` maps output to source instead.
-    interpolation, border, fill, layout, to, out
+    interpolation, border, fill, nodata, dtype, layout, to, out
         As in `remap`.
 
     Returns
@@ -85,13 +94,14 @@ def warp_affine(
     """
     return _check_sampling(
         src, _read_affine(matrix, inverse),
-        shape=shape, interpolation=interpolation, border=border, fill=fill, layout=layout, to=to, out=out,
+        shape=shape, interpolation=interpolation, border=border, fill=fill, nodata=nodata, dtype=dtype, layout=layout,
+        to=to, out=out,
     ).run()
 
 
 def warp_perspective(
     src, matrix, *, shape=None, inverse=False, front_only=False, interpolation="linear", border="constant", fill=0,
-    layout=None, to=None, out=None,
+    nodata=None, dtype=None, layout=None, to=None, out=None,
 ):
     """Apply a homography to an image. A pixel whose denominator is zero gets `fill`.
 
@@ -106,7 +116,7 @@ def warp_perspective(
     front_only : bool
         Give `fill` wherever the denominator of the output-to-source matrix is not positive, so that nothing is drawn
         beyond the horizon. The sign of `matrix` then matters.
-    interpolation, border, fill, layout, to, out
+    interpolation, border, fill, nodata, dtype, layout, to, out
         As in `remap`.
 
     Returns
@@ -122,5 +132,6 @@ def warp_perspective(
     """
     return _check_sampling(
         src, _read_perspective(matrix, inverse, front_only),
-        shape=shape, interpolation=interpolation, border=border, fill=fill, layout=layout, to=to, out=out,
+        shape=shape, interpolation=interpolation, border=border, fill=fill, nodata=nodata, dtype=dtype, layout=layout,
+        to=to, out=out,
     ).run()

@@ -11,7 +11,7 @@ cdef class RemapPlan:
 border='constant')\n--\n
     A `remap` whose maps are prepared once, to be run on many images.
 
-    ``plan(src, *, fill=0, layout=None, to=None, out=None)`` gives the bytes of `remap`, for every dtype.
+    ``plan(src, *, fill=0, nodata=None, dtype=None, layout=None, to=None, out=None)`` gives the bytes of `remap`.
     A plan keeps no reference to the maps. It takes about as much memory as they do at full size: at most 16 bytes per
     output pixel, plus a few KiB. Of coarse maps it keeps only the nodes. It can be pickled, and shared between threads.
 
@@ -67,16 +67,16 @@ border='constant')\n--\n
     def __dealloc__(self):
         c.pyacl_plan_destroy(self.plan)
 
-    def __call__(self, src, *, fill=0, layout=None, to=None, out=None):
+    def __call__(self, src, *, fill=0, nodata=None, dtype=None, layout=None, to=None, out=None):
         """Remap `src`, which must have the plan's height and width. The arguments are those of `remap`."""
-        cdef _Source source = read_source(src, layout, self.method.interpolation)
+        cdef _Source source = read_source(src, layout, self.method.interpolation, dtype)
         cdef ptrdiff_t height = source.described.images.height, width = source.described.images.width
         if height != self.source_height or width != self.source_width:
             raise ValueError(
                 f"src has height and width {height, width}, "
                 f"but the plan's src_shape is {self.source_height, self.source_width}"
             )
-        return sampling_of(source, self.transform, self.method, shape=None, fill=fill, to=to, out=out).run()
+        return sampling_of(source, self.transform, self.method, None, fill, to, out, nodata).run()
 
     def __sizeof__(self):
         if self.transform.coarse:

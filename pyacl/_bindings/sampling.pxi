@@ -1,6 +1,6 @@
 # The checked description of a remap or a warp. The CPU runs it; pyacl.opencl and pyacl.dask read its fields.
 
-cdef tuple WARP_INTERPOLATIONS = ("nearest", "linear", "cubic", "catmull_rom")
+cdef tuple WARP_INTERPOLATIONS = ("nearest", "linear", "cubic", "catmull_rom", "lanczos3", "lanczos4", "label")
 cdef tuple BORDERS = ("constant", "edge", "reflect", "symmetric", "wrap", "cutoff", "transparent")  # as pyacl_border
 
 
@@ -30,7 +30,7 @@ cdef class _Sampling:
     cdef readonly _Transform transform
     cdef readonly _Result result
     cdef Method method
-    cdef bytes fill_bytes
+    cdef bytes fill_bytes, nodata_bytes
 
     @property
     def interpolation(self):
@@ -44,6 +44,11 @@ cdef class _Sampling:
     def fill(self):
         """One pixel of the source's dtype, in native byte order."""
         return np.frombuffer(self.fill_bytes, self.source.seen_dtype(), self.source.described.images.channels)
+
+    @property
+    def nodata(self):
+        """None, or a scalar of the source's dtype."""
+        return None if self.nodata_bytes is None else np.frombuffer(self.nodata_bytes, self.source.seen_dtype())[0]
 
     cpdef run(self):
         """Do the call on the CPU, and return what the function returns."""
@@ -68,6 +73,8 @@ cdef class _Sampling:
         call.output = self.result.described
         call.interpolation = self.method.interpolation
         call.antialias, call.nodata = False, NULL
+        if self.nodata_bytes is not None:
+            call.nodata = <const uint8_t *><const char *>self.nodata_bytes
         call.border_y, call.border_x = self.method.border_y, self.method.border_x
         call.fill = <const uint8_t *><const char *>self.fill_bytes
         if self.result.leading is not None:
@@ -124,11 +131,12 @@ cdef Extent transformed_extent(_Source source, _Transform transform, shape) exce
     return extent
 
 
-cdef _Sampling sampling_of(_Source source, _Transform transform, Method method, shape, fill, to, out):
+cdef _Sampling sampling_of(_Source source, _Transform transform, Method method, shape, fill, to, out, nodata=None):
     """Check the remaining arguments."""
     cdef _Sampling call = _Sampling.__new__(_Sampling)
     call.source, call.transform, call.method = source, transform, method
     call.fill_bytes = read_fill(fill, source)
+    call.nodata_bytes = None if nodata is None else read_nodata(nodata, source.seen_dtype())
     call.result = read_result(source, transformed_extent(source, transform, shape), to, out, transform.leading)
     if not call.result.is_empty():
         source.require_pixels()
@@ -137,8 +145,9 @@ cdef _Sampling sampling_of(_Source source, _Transform transform, Method method, 
 
 cpdef _Sampling _check_sampling(
     src, _Transform transform, shape=None, interpolation="linear", border="constant", fill=0, layout=None, to=None,
-    out=None,
+    out=None, nodata=None, dtype=None,
 ):
     """Check a call of `remap` or a warp. A `_StandIn` may take the place of `src`, a map or `out`."""
     cdef Method method = read_method(interpolation, border)
-    return sampling_of(read_source(src, layout, method.interpolation), transform, method, shape, fill, to, out)
+    cdef _Source source = read_source(src, layout, method.interpolation, dtype)
+    return sampling_of(source, transform, method, shape, fill, to, out, nodata)

@@ -70,7 +70,7 @@ def warp_affine(
     shape: _core._Integers | None = None,
     inverse: bool = False,
     chunks: Any = None,
-    interpolation: _core._Interpolation = "linear",
+    interpolation: _core._WarpInterpolation = "linear",
     border: _core._Border = "constant",
     fill: ArrayLike = 0,
     layout: _core._Layout | None = None,

@@ -41,6 +41,8 @@ def remap(
     interpolation: Literal["nearest", "linear"] = "linear",
     border: _core._Border = "constant",
     fill: ArrayLike = 0,
+    nodata: None = None,
+    dtype: None = None,
     layout: _core._Layout | None = None,
     to: TensorFormat | None = None,
     out: Any = None,
@@ -56,6 +58,8 @@ def remap(
         In any form that `pyacl.remap` takes. Maps on the host are uploaded by every call.
     relative, fill, layout, to
         As in `pyacl.remap`.
+    nodata, dtype : None
+        Any other value is a `ValueError`.
     shape : (int, int), optional
         Must be the size of the maps: coarse ones are not taken.
     interpolation : {"linear", "nearest"}
@@ -78,6 +82,7 @@ def remap(
     >>> pyacl.opencl.remap(np.array([[0, 100]], np.uint8), [[0.25, 1, 5]], [[0]], fill=7)
     array([[ 25, 100,   7]], dtype=uint8)
     """
+    _call.refuse(nodata=nodata, dtype=dtype)
     on_device = _call.device_arrays(src=src, map_x=map_x, map_y=map_y, out=out)
     transform = _core._read_maps(_call.checkable(map_x), _call.checkable(map_y), relative, shape)
     call = _call.check(
@@ -95,6 +100,8 @@ def warp_affine(
     interpolation: Literal["nearest", "linear"] = "linear",
     border: _core._Border = "constant",
     fill: ArrayLike = 0,
+    nodata: None = None,
+    dtype: None = None,
     layout: _core._Layout | None = None,
     to: TensorFormat | None = None,
     out: Any = None,
@@ -104,7 +111,7 @@ def warp_affine(
 
     Parameters
     ----------
-    src, interpolation, border, out, queue
+    src, interpolation, border, nodata, dtype, out, queue
         As in `pyacl.opencl.remap`.
     matrix, shape, inverse, fill, layout, to
         As in `pyacl.warp_affine`. Matrices are on the host.
@@ -120,6 +127,7 @@ def warp_affine(
     >>> pyacl.opencl.warp_affine(np.array([[1, 2, 3]], np.uint8), [[1, 0, 1], [0, 1, 0]], border="wrap")
     array([[3, 1, 2]], dtype=uint8)
     """
+    _call.refuse(nodata=nodata, dtype=dtype)
     on_device = _call.device_arrays(src=src, out=out)
     transform = _core._read_affine(_call.on_host(matrix), inverse)
     call = _call.check(
@@ -146,6 +154,8 @@ def warp_perspective(
     interpolation: Literal["nearest", "linear"] = "linear",
     border: _core._Border = "constant",
     fill: ArrayLike = 0,
+    nodata: None = None,
+    dtype: None = None,
     layout: _core._Layout | None = None,
     to: TensorFormat | None = None,
     out: Any = None,
@@ -155,7 +165,7 @@ def warp_perspective(
 
     Parameters
     ----------
-    src, interpolation, border, out, queue
+    src, interpolation, border, nodata, dtype, out, queue
         As in `pyacl.opencl.remap`.
     matrix, shape, inverse, fill, layout, to
         As in `pyacl.warp_perspective`. Matrices are on the host.
@@ -174,6 +184,7 @@ def warp_perspective(
     >>> pyacl.opencl.warp_perspective(ramp, [[1, 0, 0], [0, 1, 0], [0.5, 0, 1]], inverse=True)
     array([[ 0, 40, 60]], dtype=uint8)
     """
+    _call.refuse(nodata=nodata, dtype=dtype)
     on_device = _call.device_arrays(src=src, out=out)
     transform = _core._read_perspective(_call.on_host(matrix), inverse, front_only)
     call = _call.check(

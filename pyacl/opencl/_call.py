@@ -37,6 +37,13 @@ def on_host(matrix: Any) -> Any:
     return matrix
 
 
+def refuse(**options: Any) -> None:
+    """Refuse keywords of the CPU's functions that these kernels lack, unless they are None."""
+    for name, value in options.items():
+        if value is not None:
+            raise ValueError(f"{name} is {value!r}, but pyacl.opencl does not take it; the functions of pyacl do")
+
+
 def check(src: Any, transform: _core._Transform, *, out: Any, **options: Any) -> _core._Sampling:
     """Apply the CPU's rules, and then the limits of these kernels."""
     if isinstance(src, _core._Frame):

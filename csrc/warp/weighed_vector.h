@@ -1,0 +1,136 @@
+// The formulas of weighed.h, a vector at a time.
+#pragma once
+
+#include "warp/blend_vector.h"
+#include "warp/kernels.h"
+#include "warp/weighed.h"
+
+INLINE vr vr_quotient(vr a, vr b, bool single) {
+    return single ? vf_bits(vf_div(vf_from_bits(a), vf_from_bits(b)))
+                  : vd_bits(vd_div(vd_from_bits(a), vd_from_bits(b)));
+}
+
+// ---- Weights
+
+INLINE vr lane_sinc(vr x, int lobes, bool single) {
+    const vr square = vr_mul(x, x, single);
+    vr sum = vr_set(sinc_factor(sinc_terms(single) - 1, lobes), single);
+    UNROLL for (int k = sinc_terms(single) - 2; k >= 0; k--) sum =
+        vr_add(vr_mul(sum, square, single), vr_set(sinc_factor(k, lobes), single), single);
+    return sum;
+}
+
+INLINE void lanczos_lanes(vr t, int lobes, bool single, vr *weights) {
+    const vr s = vr_sub(vr_set(1, single), t, single), ts = vr_mul(t, s, single);
+    const vr sinc_t = lane_sinc(t, lobes, single), sinc_s = lane_sinc(s, lobes, single);
+    const vr first = vr_mul(t, sinc_t, single), last = vr_mul(s, sinc_s, single);
+    vr sines[MAX_LANCZOS_TAPS / 2] = {first, vr_add(first, last, single), last, last}, w[MAX_LANCZOS_TAPS];
+    if (lobes == 4) {
+        sines[1] = vr_add(vr_mul(first, vr_set(SQRT_2, single), single), last, single);
+        sines[2] = vr_add(vr_mul(last, vr_set(SQRT_2, single), single), first, single);
+    }
+    w[lobes - 1] = vr_mul(s, sinc_t, single);
+    w[lobes] = vr_mul(t, sinc_s, single);
+    vr total = vr_add(w[lobes - 1], w[lobes], single);
+    UNROLL for (int m = 1; m < lobes; m++) {
+        const vr to_left = vr_add(t, vr_set(m, single), single), to_right = vr_add(s, vr_set(m, single), single);
+        const vr left = vr_mul(to_left, to_left, single), right = vr_mul(to_right, to_right, single);
+        const vr scale = vr_quotient(m % 2 ? vr_sub(vi_set32(0), ts, single) : ts, vr_mul(left, right, single), single);
+        w[lobes - 1 - m] = vr_mul(vr_mul(sines[m], right, single), scale, single);
+        w[lobes + m] = vr_mul(vr_mul(sines[lobes - 1 - m], left, single), scale, single);
+        total = vr_add(total, vr_add(w[lobes - 1 - m], w[lobes + m], single), single);
+    }
+    const vr share = vr_quotient(vr_set(1, single), total, single);
+    UNROLL for (int k = 0; k < 2 * lobes; k++) weights[k] = vr_mul(w[k], share, single);
+}
+
+INLINE vi byte_weight(vr weight) { return vf_round_to_int(vf_mul(vf_from_bits(weight), vf_set(BYTE_WEIGHT_ONE))); }
+
+// ---- A line of taps that all count
+
+// A blend_line on its way. Unless it is `careful`, it is right only where its result is finite.
+typedef struct {
+    vr anchor, change, sum;
+} Line;
+
+INLINE Line begin_line(vr own_tap, bool single) {
+    return (Line){.anchor = own_tap, .change = vr_set(-0.0, single), .sum = vi_set32(0)};
+}
+
+INLINE void extend_line(Line *line, vr tap, vr weight, bool is_own, bool careful, bool single) {
+    const vr zero = vi_set32(0);
+    if (!is_own)
+        line->change = vr_add(line->change, vr_mul(weight, vr_sub(tap, line->anchor, single), single), single);
+    if (careful)
+        line->sum = vr_add(line->sum, vr_if_equal(weight, zero, zero, vr_mul(weight, tap, single), single), single);
+}
+
+INLINE vr end_line(Line line, bool careful, bool single) {
+    const vr value = vr_add(line.anchor, line.change, single);
+    return careful ? vr_if_equal(vr_sub(value, value, single), vi_set32(0), value, line.sum, single) : value;
+}
+
+// ---- Taps that are left out
+
+typedef struct {
+    vr value;
+    bool is_nan;
+} Nodata;
+
+INLINE Nodata nodata_of(const Taps *t, bool single) {
+    const double value = t->nodata ? load_number(t->nodata, t->pixel.type) : 0;
+    return (Nodata){.value = vr_set(value, single), .is_nan = isnan(value)};
+}
+
+INLINE vr if_present(vr tap, vr value, Nodata nodata, bool single) {
+    const vr zero = vi_set32(0);
+    return nodata.is_nan ? vr_if_equal(tap, tap, value, zero, single)
+                         : vr_if_equal(tap, nodata.value, zero, value, single);
+}
+
+typedef struct {
+    vr anchor, change, weight;
+} Means;
+
+INLINE Means means_of_tap(vr tap, vr weight, Nodata nodata, bool single) {
+    return (Means){.anchor = if_present(tap, tap, nodata, single),
+                   .change = vr_set(-0.0, single), // which leaves every sum as it is
+                   .weight = if_present(tap, weight, nodata, single)};
+}
+
+INLINE Means joined_lanes(Means a, Means b, bool single) {
+    const vr anchor = vr_if_equal(a.weight, vi_set32(0), b.anchor, a.anchor, single);
+    const vr shift = vr_mul(b.weight, vr_sub(b.anchor, anchor, single), single);
+    return (Means){.anchor = anchor,
+                   .change = vr_add(a.change, vr_add(shift, b.change, single), single),
+                   .weight = vr_add(a.weight, b.weight, single)};
+}
+
+INLINE Means weighted_means(Means means, vr weight, bool single) {
+    means.change = vr_mul(weight, means.change, single);
+    means.weight = vr_mul(weight, means.weight, single);
+    return means;
+}
+
+// The bits of floats are in the order of their values, if either of two is positive.
+INLINE vr if_too_light(vr weight, int taps, vr yes, vr no, bool single) {
+    const vr least = vr_set(least_weight(taps, single), single);
+    if (single)
+        return vi_select(vi_greater32(least, weight), yes, no);
+    return vd_bits(vd_if_greater(vd_from_bits(least), vd_from_bits(weight), vd_from_bits(yes), vd_from_bits(no)));
+}
+
+// It is right only in the lanes in which `watch` sees a finite value.
+INLINE vr end_means(Means means, int taps, Nodata nodata, Watch *watch, bool single) {
+    const vr value = vr_add(means.anchor, vr_quotient(means.change, means.weight, single), single);
+    watch_result(watch, if_too_light(means.weight, taps, vi_set32(0), value, single), single);
+    return if_too_light(means.weight, taps, nodata.value, value, single);
+}
+
+// Has plain C do the pixels of one vector again, where `watch` saw a value that is not finite.
+INLINE void mend_pixels(const Taps *t, ptrdiff_t first, const Watch *watch, bool single, uint8_t *dst) {
+    for (uint32_t lanes = vf_nan_bits(watch->non_finite); lanes; lanes &= lanes - 1) {
+        const int i = single ? lowest_bit(lanes) : lowest_bit(lanes) / 2;
+        weigh_pixel(t, first + i, dst + i * t->results.pixel_stride);
+    }
+}
