@@ -5,6 +5,7 @@
 #include "api/images.h"
 #include "api/layout.h"
 #include "api/points.h"
+#include "api/reorder.h"
 #include "api/resize.h"
 #include "api/runtime.h"
 #include "api/warp.h"

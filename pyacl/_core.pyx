@@ -67,3 +67,11 @@ include "_bindings/tensors.pxi"
 include "_bindings/crops.pxi"
 include "_bindings/resize.pxi"
 include "_bindings/batches.pxi"
+
+# pyacl.cv2
+include "_bindings/opencv_arguments.pxi"
+include "_bindings/opencv_copies.pxi"
+include "_bindings/opencv_colours.pxi"
+include "_bindings/opencv_resize.pxi"
+include "_bindings/opencv_warps.pxi"
+include "_bindings/opencv_lenses.pxi"

@@ -53,6 +53,7 @@ struct CoordinateKind {
 
 extern const CoordinateKind map_coordinates, grid_coordinates, matrix_coordinates, planned_coordinates;
 extern const CoordinateKind acl_map_coordinates, acl_matrix_coordinates;
+extern const CoordinateKind rounded_map_coordinates, rounded_matrix_coordinates;
 
 INLINE const CoordinateKind *kind_of(const pyacl_transform *transform) {
     switch (transform->kind) {
@@ -62,6 +63,9 @@ INLINE const CoordinateKind *kind_of(const pyacl_transform *transform) {
     case PYACL_PLANNED: return &planned_coordinates;
     case PYACL_ACL_MAPS: return &acl_map_coordinates;
     case PYACL_ACL_MATRIX: return &acl_matrix_coordinates;
+    case PYACL_ROUNDED_MAPS:
+    case PYACL_ROUNDED_RELATIVE_MAPS: return &rounded_map_coordinates;
+    case PYACL_ROUNDED_MATRIX: return &rounded_matrix_coordinates;
     default: return &map_coordinates;
     }
 }

@@ -91,7 +91,8 @@ def reference() -> str:
         raise SystemExit(f"add {', '.join(missing)} to SECTIONS")
     for prefix in MODULES:
         module = importlib.import_module(f"pyacl.{prefix}")
-        sections[f"pyacl.{prefix}"] = {f"{prefix}.{name}": getattr(module, name) for name in module.__all__}
+        names = [name for name in module.__all__ if not isinstance(getattr(module, name), int)]  # no constants
+        sections[f"pyacl.{prefix}"] = {f"{prefix}.{name}": getattr(module, name) for name in names}
 
     contents, entries = ["| Section | Names |", "|---|---|"], []
     for title, members in sections.items():

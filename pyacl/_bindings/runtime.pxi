@@ -1,6 +1,7 @@
 # The instruction set and the thread count.
 
 cdef int chosen_threads = 0  # by set_num_threads
+cdef int thread_limit = 0  # by cv2.setNumThreads under pyacl.cv2.patch(), until the next set_num_threads
 
 # Up to this much output a call keeps the GIL: taking it back from a busy thread costs milliseconds.
 cdef enum:
@@ -98,24 +99,31 @@ def set_num_threads(n):
     1
     >>> pyacl.set_num_threads(previous)
     """
-    global chosen_threads
+    global chosen_threads, thread_limit
     count = as_integer(n, "n")
     if not 1 <= count <= MOST_THREADS:
         raise ValueError(f"n is {count}, but a thread count must be from 1 to {MOST_THREADS}")
-    chosen_threads = count
+    chosen_threads, thread_limit = count, 0
     c.pyacl_set_threads(count)
 
 
 def _forget_default_threads():
-    c.pyacl_set_threads(chosen_threads)
+    c.pyacl_set_threads(0)
+
+
+def _limit_threads(limit):
+    """Use no more than `limit` threads, or with 0 as many as before."""
+    global thread_limit
+    thread_limit = min(limit, MOST_THREADS)
+    c.pyacl_set_threads(0)
 
 
 cdef inline int resolve_threads() except -1:
     if c.pyacl_get_threads() == 0:
         from pyacl._threads import default_thread_count
 
-        count = min(default_thread_count(), MOST_THREADS)
-        c.pyacl_set_threads(chosen_threads or count)
+        count = 0 if chosen_threads else default_thread_count()  # another thread may choose meanwhile
+        c.pyacl_set_threads(min(chosen_threads or count, thread_limit or MOST_THREADS))
     return 0
 
 
