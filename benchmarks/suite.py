@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from augmentation_cases import antialiased_turn, elastic
 from case import Case
 from geometry_cases import acl_remap, remap, remap_features, warp
 from inputs import FULL_HD, HD, fisheye, flow, keystone, scatter, turn
@@ -36,6 +37,7 @@ GROUPS: dict[str, list[Callable[[], Case]]] = {
         lambda: remap(flow, "float32", "grey", HD),
         lambda: remap_features(flow, 32, (192, 256)),
         lambda: remap(scatter, "uint8", "RGB", HD),
+        lambda: elastic(HD, 17),
     ],
     "warp": [
         lambda: warp("30° turn", TURN, "uint8", "grey", FULL_HD),
@@ -47,6 +49,7 @@ GROUPS: dict[str, list[Callable[[], Case]]] = {
         lambda: warp("paste", turn((512, 512), FULL_HD, 10, 0.6), "uint8", "RGB", (512, 512), result=FULL_HD),
         lambda: warp("zoom", turn(FULL_HD, FULL_HD, 0, 1.5), "float32", "grey", FULL_HD),
         lambda: warp("augment", AUGMENT, "uint8", "RGB", (480, 640), border="reflect", result=(256, 256)),
+        lambda: antialiased_turn(FULL_HD, (224, 224), 3),
     ],
     "tensor": [
         lambda: to_tensor((512, 512), "float32"),

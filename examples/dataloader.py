@@ -44,7 +44,7 @@ class Augmented(Dataset[Sample]):
         fit = pyacl.resize_matrix(image.shape[:2], (SIDE, SIDE), fit="cover")
         matrix = pyacl.rotation_matrix(((SIDE - 1) / 2, (SIDE - 1) / 2), angle, zoom) @ fit
         return (
-            pyacl.warp_affine(image, matrix, shape=(SIDE, SIDE), border="reflect", to=FORMAT),
+            pyacl.warp_affine(image, matrix, shape=(SIDE, SIDE), antialias=True, border="reflect", to=FORMAT),
             pyacl.warp_affine(mask, matrix, shape=(SIDE, SIDE), interpolation="nearest", fill=IGNORE),
             pyacl.transform_points(keypoints, matrix),
         )

@@ -64,6 +64,7 @@ def warp_affine(
     *,
     shape: _Integers | None = None,
     inverse: bool = False,
+    antialias: bool = False,
     interpolation: _WarpInterpolation = "linear",
     border: _Border = "constant",
     fill: ArrayLike = 0,
@@ -79,6 +80,7 @@ def warp_perspective(
     *,
     shape: _Integers | None = None,
     inverse: bool = False,
+    antialias: bool = False,
     front_only: bool = False,
     interpolation: _WarpInterpolation = "linear",
     border: _Border = "constant",
@@ -232,6 +234,7 @@ class _Transform:
     fixed_point: Final[bool]
     relative: Final[bool]
     coarse: Final[bool]
+    antialias: Final[bool]
     front_only: Final[bool]
     def move_origins(self, *, source: tuple[int, int], output: tuple[int, int]) -> None: ...
 
@@ -256,8 +259,10 @@ class _Sampling:
     def run(self) -> Any: ...
 
 def _read_maps(map_x: object, map_y: object, relative: object, shape: object = None) -> _Transform: ...
-def _read_affine(matrix: object, inverse: object) -> _Transform: ...
-def _read_perspective(matrix: object, inverse: object, front_only: object = False) -> _Transform: ...
+def _read_affine(matrix: object, inverse: object, antialias: object = False) -> _Transform: ...
+def _read_perspective(
+    matrix: object, inverse: object, front_only: object = False, antialias: object = False
+) -> _Transform: ...
 def _check_sampling(
     src: object,
     transform: _Transform,

@@ -8,6 +8,7 @@ import itertools
 import json
 from pathlib import Path
 
+import numpy as np
 import pytest
 from support.arrays import BLENDED_DTYPES, noise
 from support.calls import resamplers
@@ -34,6 +35,20 @@ def shrunk(dtype):
         yield pyacl.resize(noise((10, 202, channels), dtype), (5, 101), interpolation="area")
 
 
+def coarse(dtype):
+    nodes = noise((4, 6, 2)) / 17 - 7
+    for interpolation in INTERPOLATIONS:
+        options = {"relative": True, "interpolation": interpolation, "border": "cutoff"}
+        yield pyacl.remap(noise((23, 75, 3), dtype), nodes, shape=(37, 83), **options)
+
+
+def antialiased(dtype):
+    image, stretch = noise((23, 75, 3), dtype), np.diag([3, 1, 1])
+    for border, (scale, tilt) in zip(BORDERS, [(1.3, 0), (9, 0), (2, 0.01), (1, 0), (1.5, -0.11)]):
+        matrix = turn((23, 75), (12, 20), scale=scale, tilt=(tilt / 8, tilt)) @ stretch
+        yield pyacl.warp_perspective(image, matrix, shape=(12, 20), inverse=True, antialias=True, border=border)
+
+
 def matrices():
     matrix, points = turn((23, 75), (17, 83), tilt=(1e-3, 2e-3)), noise((50, 4), "f8")
     for inverse in (False, True):
@@ -58,6 +73,8 @@ CASES = {
     **{f"{name} {dtype}": (resampled, name, dtype) for name in CALLS for dtype in BLENDED_DTYPES},
     **{f"shrunk {dtype}": (shrunk, dtype) for dtype in BLENDED_DTYPES},
     **{f"tensors {dtype}": (tensors, dtype) for dtype in ("float32", "float16", "uint8", "int8")},
+    **{f"coarse {dtype}": (coarse, dtype) for dtype in ("u1", "f4", "f8")},
+    **{f"antialiased {dtype}": (antialiased, dtype) for dtype in ("u1", "i2", "f4", "f8")},
     "matrices": (matrices,),
     "rotations": (rotations,),
 }

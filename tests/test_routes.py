@@ -183,7 +183,8 @@ SAMPLING_ROUTES = {
 OTHER_ROUTES = {"image.colours", "image.split", "coordinates.dense_rows", "coordinates.buffered_rows"}
 
 
-TESTED_ELSEWHERE = ("coordinates.stepped_grid",)  # in test_coarse_maps.py
+# In test_coarse_maps.py and test_antialias.py.
+TESTED_ELSEWHERE = ("coordinates.stepped_grid", "warp.blur_by_halves", "warp.blur_in_place")
 
 
 def test_every_route_is_tested():

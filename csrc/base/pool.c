@@ -145,14 +145,14 @@ static void run_on_pool(RangeWork *work, const void *job, ptrdiff_t count, int t
     await_change(&pool.jobs_finished, finished, 4 * SPIN_MICROSECONDS);
 }
 
-static void *borrow_scratch(void) {
+void *borrow_scratch(void) {
     void *block = NULL;
     for (int i = 0; i < SPARE_SCRATCHES && !block; i++)
         block = atomic_exchange(&spare_scratch[i], NULL);
     return block ? block : allocate_scratch();
 }
 
-static void return_scratch(void *block) {
+void return_scratch(void *block) {
     for (int i = 0; i < SPARE_SCRATCHES && block; i++)
         block = atomic_exchange(&spare_scratch[i], block);
     free(block);

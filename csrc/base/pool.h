@@ -16,3 +16,7 @@ int threads_for(double nanoseconds);
 // Runs `work` over [0, count) in the default floating-point mode, on as many threads as the rough estimate
 // `nanoseconds` of the whole job is worth. Returns false, having done nothing, if memory runs out.
 bool parallel_for(RangeWork *work, const void *job, ptrdiff_t count, double nanoseconds);
+
+// A second block for work that needs one, with SCRATCH_BYTES after its first line boundary. NULL if memory runs out.
+void *borrow_scratch(void);
+void return_scratch(void *block);

@@ -4,6 +4,7 @@
 #include "base/pool.h"
 #include "base/tuner.h"
 #include "coordinates/matrices.h"
+#include "warp/antialias/antialias.h"
 #include "warp/shortcuts.h"
 
 enum {
@@ -144,7 +145,7 @@ static bool sample_alike(const pyacl_sampling *call) {
 
 // ---- Batches of matrices
 
-typedef enum { ANY_MATRIX, UPRIGHT_MATRIX, WHOLE_MATRIX } MatrixClass;
+typedef enum { ANY_MATRIX, UPRIGHT_MATRIX, WHOLE_MATRIX, SHRINKING_MATRIX } MatrixClass;
 
 // What a sine or an inverse leaves of a whole number. Over any output that memory holds, these move a coordinate by
 // less than its accuracy bound.
@@ -154,6 +155,8 @@ typedef enum { ANY_MATRIX, UPRIGHT_MATRIX, WHOLE_MATRIX } MatrixClass;
 // A whole matrix takes every pixel to a whole coordinate, where all filters give the nearest tap.
 static MatrixClass class_of(const pyacl_sampling *call, ptrdiff_t image) {
     const double *m = matrix_of(&call->transform, image);
+    if (call->antialias && may_shrink(m))
+        return SHRINKING_MATRIX;
     if (!is_affine(m))
         return ANY_MATRIX;
     bool is_whole = true;
@@ -177,7 +180,7 @@ static bool sample_images(const pyacl_sampling *call, ptrdiff_t first, ptrdiff_t
         some.transform.matrices = rounded_matrix;
         some.interpolation = PYACL_NEAREST;
     }
-    return sample_alike(&some);
+    return kind == SHRINKING_MATRIX ? sample_antialiased(&some) : sample_alike(&some);
 }
 
 static bool sample_matrices(const pyacl_sampling *call) {

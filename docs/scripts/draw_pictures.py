@@ -2,6 +2,7 @@
 
 import sys
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
@@ -72,6 +73,22 @@ def shrinking() -> dict[str, np.ndarray]:
     }
 
 
+def antialiasing() -> dict[str, np.ndarray]:
+    squares = np.kron(np.eye(2, dtype=int), np.ones((32, 32), int))
+    board = np.array([[30, 50, 90], [240, 235, 220]], np.uint8)[squares]
+    floor = [[170, 40, -22000], [0, 0, 26000], [0.15, 1, -45]]  # from the picture to the board
+    y, x = np.ogrid[-600:600, -600:600]
+    rings = np.uint8(127.5 + 127 * np.cos((x * x + y * y) / 750))
+    squeeze = [[1 / 6, 0, 0], [0, 1 / 2, -200], [0, 0, 1]] @ pyacl.rotation_matrix((600, 600), 30)
+    panels = {}
+    for antialias in (False, True):
+        options: dict[str, Any] = {"shape": (200, 200), "antialias": antialias, "border": "wrap"}
+        ground = pyacl.warp_perspective(board, floor, inverse=True, front_only=True, fill=(150, 200, 255), **options)
+        turned = np.dstack([pyacl.warp_affine(rings, squeeze, **options)] * 3)
+        panels[f"antialias={antialias}"] = np.hstack([ground, turned])
+    return panels
+
+
 def fits() -> dict[str, np.ndarray]:
     modes = ("stretch", "contain", "cover")
     return {f'"{fit}"': pyacl.resize(data.coffee(), (200, 200), fit=fit, fill=114) for fit in modes}
@@ -82,6 +99,7 @@ def main(folder: Path = Path(__file__).parents[1] / "images") -> None:
     save_sheet(border_pixels(), 3, folder / "border_pixels.png")
     save_sheet(interpolations(), 4, folder / "interpolations.jpg")
     save_sheet(shrinking(), 4, folder / "shrinking.jpg")
+    save_sheet(antialiasing(), 2, folder / "antialias.jpg")
     save_sheet(fits(), 3, folder / "fits.jpg")
 
 

@@ -63,10 +63,10 @@ def remap(
 
 
 def warp_affine(
-    src, matrix, *, shape=None, inverse=False, interpolation="linear", border="constant", fill=0, nodata=None,
-    dtype=None, layout=None, to=None, out=None,
+    src, matrix, *, shape=None, inverse=False, antialias=False, interpolation="linear", border="constant", fill=0,
+    nodata=None, dtype=None, layout=None, to=None, out=None,
 ):
-    """Rotate, scale, shear or shift an image. It does not antialias; `resize` does.
+    """Rotate, scale, shear or shift an image.
 
     Parameters
     ----------
@@ -79,6 +79,9 @@ def warp_affine(
         The result's (height, width). By default that of `out`, else that of `src`.
     inverse : bool
         `matrix` maps output to source instead.
+    antialias : bool
+        Blur the source by as much as the warp shrinks it in each direction, so that fine detail makes no false
+        patterns. It changes nothing where the warp does not shrink, and excludes nearest and label.
     interpolation, border, fill, nodata, dtype, layout, to, out
         As in `remap`.
 
@@ -91,17 +94,20 @@ def warp_affine(
     --------
     >>> pyacl.warp_affine(np.array([[1, 2, 3]], np.uint8), [[1, 0, 1], [0, 1, 0]], border="wrap")
     array([[3, 1, 2]], dtype=uint8)
+    >>> stripes = np.array([[0, 200] * 4], np.uint8)
+    >>> pyacl.warp_affine(stripes, [[0.5, 0, 0], [0, 1, 0]], shape=(1, 4), antialias=True, border="wrap")
+    array([[100, 100, 100, 100]], dtype=uint8)
     """
     return _check_sampling(
-        src, _read_affine(matrix, inverse),
+        src, _read_affine(matrix, inverse, antialias),
         shape=shape, interpolation=interpolation, border=border, fill=fill, nodata=nodata, dtype=dtype, layout=layout,
         to=to, out=out,
     ).run()
 
 
 def warp_perspective(
-    src, matrix, *, shape=None, inverse=False, front_only=False, interpolation="linear", border="constant", fill=0,
-    nodata=None, dtype=None, layout=None, to=None, out=None,
+    src, matrix, *, shape=None, inverse=False, antialias=False, front_only=False, interpolation="linear",
+    border="constant", fill=0, nodata=None, dtype=None, layout=None, to=None, out=None,
 ):
     """Apply a homography to an image. A pixel whose denominator is zero gets `fill`.
 
@@ -111,7 +117,7 @@ def warp_perspective(
         An image or a batch, as in `remap`.
     matrix : array_like
         3x3, from source (x, y, 1) to output. N matrices pair with N images, or cut N results out of one.
-    shape, inverse
+    shape, inverse, antialias
         As in `warp_affine`.
     front_only : bool
         Give `fill` wherever the denominator of the output-to-source matrix is not positive, so that nothing is drawn
@@ -131,7 +137,7 @@ def warp_perspective(
     array([[ 0, 40, 60]], dtype=uint8)
     """
     return _check_sampling(
-        src, _read_perspective(matrix, inverse, front_only),
+        src, _read_perspective(matrix, inverse, front_only, antialias),
         shape=shape, interpolation=interpolation, border=border, fill=fill, nodata=nodata, dtype=dtype, layout=layout,
         to=to, out=out,
     ).run()

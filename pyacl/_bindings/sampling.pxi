@@ -72,7 +72,7 @@ cdef class _Sampling:
         call.transform = self.transform.described
         call.output = self.result.described
         call.interpolation = self.method.interpolation
-        call.antialias, call.nodata = False, NULL
+        call.antialias, call.nodata = self.transform.antialias, NULL
         if self.nodata_bytes is not None:
             call.nodata = <const uint8_t *><const char *>self.nodata_bytes
         call.border_y, call.border_x = self.method.border_y, self.method.border_x
@@ -149,5 +149,7 @@ cpdef _Sampling _check_sampling(
 ):
     """Check a call of `remap` or a warp. A `_StandIn` may take the place of `src`, a map or `out`."""
     cdef Method method = read_method(interpolation, border)
+    if transform.antialias and method.interpolation in (c.PYACL_NEAREST, c.PYACL_LABEL):
+        raise ValueError(f"antialias blends pixels, which interpolation={interpolation!r} never does; use 'linear'")
     cdef _Source source = read_source(src, layout, method.interpolation, dtype)
     return sampling_of(source, transform, method, shape, fill, to, out, nodata)

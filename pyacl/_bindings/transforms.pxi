@@ -21,7 +21,7 @@ cdef class _Transform:
     cdef bint batched
     cdef ptrdiff_t count, height, width  # matrices have no height and width, and coarse maps those of their nodes
     cdef readonly cnp.ndarray map_x, map_y
-    cdef readonly bint relative, coarse
+    cdef readonly bint relative, coarse, antialias
     cdef double[9] one_matrix
     cdef cnp.ndarray many_matrices
 
@@ -189,14 +189,17 @@ cdef _Transform read_matrices(matrix, bint affine, bint invert):
     return transform
 
 
-cpdef _Transform _read_affine(matrix, inverse):
-    return read_matrices(matrix, affine=True, invert=not as_flag(inverse, "inverse"))
+cpdef _Transform _read_affine(matrix, inverse, antialias=False):
+    cdef _Transform transform = read_matrices(matrix, affine=True, invert=not as_flag(inverse, "inverse"))
+    transform.antialias = as_flag(antialias, "antialias")
+    return transform
 
 
-cpdef _Transform _read_perspective(matrix, inverse, front_only=False):
+cpdef _Transform _read_perspective(matrix, inverse, front_only=False, antialias=False):
     cdef cnp.ndarray given = _as_real_array(matrix, "matrix")
     if not (given.ndim >= 2 and given.shape[given.ndim - 2] == given.shape[given.ndim - 1] == 3):
         raise ValueError(f"matrix has shape {shape_of(given)}, but must be 3x3, or N of those")
     cdef _Transform transform = read_matrices(given, affine=False, invert=not as_flag(inverse, "inverse"))
     transform.described.front_only = as_flag(front_only, "front_only")
+    transform.antialias = as_flag(antialias, "antialias")
     return transform

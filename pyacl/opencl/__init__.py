@@ -97,6 +97,7 @@ def warp_affine(
     *,
     shape: _core._Integers | None = None,
     inverse: bool = False,
+    antialias: bool = False,
     interpolation: Literal["nearest", "linear"] = "linear",
     border: _core._Border = "constant",
     fill: ArrayLike = 0,
@@ -115,6 +116,8 @@ def warp_affine(
         As in `pyacl.opencl.remap`.
     matrix, shape, inverse, fill, layout, to
         As in `pyacl.warp_affine`. Matrices are on the host.
+    antialias : bool
+        Must be false.
 
     Returns
     -------
@@ -129,7 +132,7 @@ def warp_affine(
     """
     _call.refuse(nodata=nodata, dtype=dtype)
     on_device = _call.device_arrays(src=src, out=out)
-    transform = _core._read_affine(_call.on_host(matrix), inverse)
+    transform = _core._read_affine(_call.on_host(matrix), inverse, antialias)
     call = _call.check(
         src,
         transform,
@@ -150,6 +153,7 @@ def warp_perspective(
     *,
     shape: _core._Integers | None = None,
     inverse: bool = False,
+    antialias: bool = False,
     front_only: bool = False,
     interpolation: Literal["nearest", "linear"] = "linear",
     border: _core._Border = "constant",
@@ -169,7 +173,7 @@ def warp_perspective(
         As in `pyacl.opencl.remap`.
     matrix, shape, inverse, fill, layout, to
         As in `pyacl.warp_perspective`. Matrices are on the host.
-    front_only : bool
+    antialias, front_only : bool
         Must be false.
 
     Returns
@@ -186,7 +190,7 @@ def warp_perspective(
     """
     _call.refuse(nodata=nodata, dtype=dtype)
     on_device = _call.device_arrays(src=src, out=out)
-    transform = _core._read_perspective(_call.on_host(matrix), inverse, front_only)
+    transform = _core._read_perspective(_call.on_host(matrix), inverse, front_only, antialias)
     call = _call.check(
         src,
         transform,

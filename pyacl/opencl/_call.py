@@ -58,8 +58,9 @@ def check(src: Any, transform: _core._Transform, *, out: Any, **options: Any) ->
             raise ValueError(f"border is {border!r}, but pyacl.opencl takes only {', '.join(_job.BORDERS)}")
     if transform.coarse:
         raise ValueError("shape is not the size of the maps, but pyacl.opencl takes no coarse maps; use pyacl.remap")
-    if transform.front_only:
-        raise ValueError("front_only is true, but pyacl.opencl does not take it; use pyacl.warp_perspective")
+    if transform.front_only or transform.antialias:
+        name = "front_only" if transform.front_only else "antialias"
+        raise ValueError(f"{name} is true, but pyacl.opencl does not take it; the warps of pyacl itself do")
     if call.source.array.dtype.char not in "Bf":
         raise ValueError(f"src has dtype {call.source.array.dtype}, but pyacl.opencl takes only uint8 and float32")
     if call.result.dtype.char not in "Bbef":

@@ -10,7 +10,7 @@ CSRC = Path(__file__).parents[2] / "csrc"
 
 def routes_named_in(folder):
     """Return the routes that the C of one folder names."""
-    text = "".join(path.read_text() for path in (CSRC / folder).glob("*.[ch]"))
+    text = "".join(path.read_text() for path in (CSRC / folder).rglob("*.[ch]"))
     return set(re.findall(rf'"({folder}\.[a-z_0-9]+)"', text))
 
 
