@@ -8,7 +8,7 @@
 #include "warp/shortcuts.h"
 
 enum {
-    SMALLEST_SHORTCUT = 80 * 80,    // pixels of an image, below which cutting it up costs more than any route saves
+    SMALLEST_SHORTCUT = 48 * 48,    // pixels of an image, below which cutting it up costs more than any route saves
     SHORTEST_TUNED_JOB = 100000,    // nanoseconds, below which timings are mostly noise
     LARGEST_SOURCE_COPY = 256 << 20 // bytes; a larger source is fetched tile by tile
 };
@@ -97,7 +97,7 @@ static void *copy_source(const WarpJob *job, pyacl_images *copy) {
     uint8_t *memory = allocate_large((size_t)bytes + CACHE_LINE);
     if (!memory)
         return NULL;
-    const bool as_planes = stores_plainly(&job->output) && target->pixel_stride == target->item_bytes;
+    const bool as_planes = job->passes.channels == 1;
     *copy = packed_like(*source, line_aligned(memory), as_planes);
     copy->image_stride = count > 1 ? (ptrdiff_t)bytes / count : 0;
     pyacl_axis axes[] = {
