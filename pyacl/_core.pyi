@@ -19,7 +19,7 @@ _AxisBorder: TypeAlias = Literal["constant", "edge", "reflect", "symmetric", "wr
 _Border: TypeAlias = _AxisBorder | Literal["transparent"] | tuple[_AxisBorder, _AxisBorder]
 _Fit: TypeAlias = Literal["stretch", "contain", "cover"]
 _Anchor: TypeAlias = Literal["center", "top_left"]
-_ResizeInterpolation: TypeAlias = _Interpolation | Literal["area", "lanczos3", "lanczos4"]
+_ResizeInterpolation: TypeAlias = _Interpolation | Literal["area", "lanczos3", "lanczos4", "label"]
 _Integers: TypeAlias = Sequence[SupportsIndex] | NDArray[np.integer[Any]]
 
 # ---- Runtime
@@ -137,6 +137,8 @@ def resize(
     anchor: _Anchor = "center",
     fill: ArrayLike = 0,
     pad_value: ArrayLike | None = None,
+    premultiply: bool = False,
+    nodata: ArrayLike | None = None,
     dtype: DTypeLike | None = None,
     layout: _Layout | None = None,
     to: TensorFormat | None = None,
@@ -153,9 +155,22 @@ def resize_batch(
     anchor: _Anchor = "center",
     fill: ArrayLike = 0,
     pad_value: ArrayLike | None = None,
+    premultiply: bool = False,
+    nodata: ArrayLike | None = None,
     dtype: DTypeLike | None = None,
     layout: Literal["HW", "HWC", "CHW"] | None = None,
     to: TensorFormat | None = None,
+    out: _Out | None = None,
+) -> _Out: ...
+def resize_argmax(
+    scores: ArrayLike,
+    shape: _Integers,
+    *,
+    interpolation: _ResizeInterpolation = "linear",
+    antialias: bool = True,
+    box: ArrayLike | None = None,
+    layout: _Layout | None = None,
+    dtype: DTypeLike = "int64",
     out: _Out | None = None,
 ) -> _Out: ...
 def resize_matrix(
@@ -297,6 +312,8 @@ def _check_resize(
     anchor: object = "center",
     fill: object = 0,
     pad_value: object = None,
+    premultiply: object = False,
+    nodata: object = None,
     dtype: object = None,
     layout: object = None,
     to: object = None,

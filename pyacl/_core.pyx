@@ -67,6 +67,7 @@ include "_bindings/tensors.pxi"
 include "_bindings/crops.pxi"
 include "_bindings/resize.pxi"
 include "_bindings/batches.pxi"
+include "_bindings/argmax.pxi"
 
 # pyacl.cv2
 include "_bindings/opencv_arguments.pxi"

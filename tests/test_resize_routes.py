@@ -55,7 +55,7 @@ def steered(image, shape, force=(), avoid=(), **options):
 
 
 def test_every_route_is_tested():
-    assert routes_named_in("resize") == {f"resize.{route}" for route in [*ROUTES, "turned"]}
+    assert routes_named_in("resize") == {f"resize.{route}" for route in [*ROUTES, "turned", "argmax_blends"]}
 
 
 @pytest.mark.parametrize("route", ROUTES)

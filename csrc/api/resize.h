@@ -30,6 +30,9 @@ typedef struct {
     pyacl_span x, y;
     pyacl_interpolation interpolation;
     bool antialias;
+    bool premultiply;       // the last of several channels is alpha
+    bool argmax;            // the output is one channel of integers, which `padding` must give as 0
+    const uint8_t *nodata;  // an item of the source, which excludes the two above
     const uint8_t *fill;    // a pixel of the source
     const uint8_t *padding; // a pixel of the output, which pads in place of the fill
     const pyacl_window *window;

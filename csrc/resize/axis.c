@@ -21,6 +21,7 @@ ResizeAxis resize_axis(const pyacl_span *span, ptrdiff_t size, const Filter *fil
     if (filter->kind == NEAREST_FILTER)
         return axis;
     const bool is_area = filter->kind == AREA_FILTER;
+    antialias = antialias && filter->kind != LABEL_FILTER;
     if ((antialias || is_area) && scale > 1)
         axis.stretch = scale;
     axis.reach = is_area ? (scale + 1) / 2 : axis.stretch * filter->taps / 2;
@@ -225,7 +226,7 @@ void fill_tap_table(TapTable *table, const ResizeAxis *axis, ptrdiff_t first_out
     table->outputs = outputs;
     if (axis->filter.kind == NEAREST_FILTER)
         fill_nearest(table, axis);
-    else if (axis->filter.kind == TENT_FILTER)
+    else if (axis->filter.kind == TENT_FILTER || axis->filter.kind == LABEL_FILTER)
         fill_weighted(table, *axis, TENT_FILTER, 2);
     else if (axis->filter.kind == KEYS_FILTER)
         fill_weighted(table, *axis, KEYS_FILTER, 4);

@@ -47,6 +47,23 @@ INLINE void lay_out_float_weights(Columns *columns, const ResizeJob *job, const 
     }
 }
 
+// The filter copies each pixel's left tap, and then each one's right. The weights are the right one's, for each value.
+static void lay_out_ballots(Columns *columns, const TapTable *table, ptrdiff_t channels, ptrdiff_t pixel_bytes) {
+    ColumnFilter *filter = &columns->filter;
+    float *weights = (float *)columns->weights;
+    for (ptrdiff_t i = 0; i < table->outputs; i++) {
+        const bool has_two = table->ranges[i].count == 2;
+        columns->offsets[table->outputs + i] = columns->offsets[i] + (int32_t)(has_two ? pixel_bytes : 0);
+        for (ptrdiff_t c = 0; c < channels; c++)
+            weights[i * channels + c] = has_two ? (float)table->weights[2 * i + 1] : 0;
+    }
+    filter->pixels = 2 * table->outputs;
+    filter->padded_pixels = round_up(filter->pixels, PIXEL_GROUP);
+    filter->read_bytes = table->all.count * pixel_bytes;
+    for (ptrdiff_t i = filter->pixels; i < filter->padded_pixels; i++)
+        columns->offsets[i] = 0;
+}
+
 void build_columns(Columns *columns, const ResizeJob *job, const TapTable *table, ptrdiff_t channels, double rows) {
     const ResizeKernels *kernels = &resize_kernels[job->source.isa];
     const bool takes_sums = job->down_first && job->arithmetic != FIXED_POINT;
@@ -62,6 +79,8 @@ void build_columns(Columns *columns, const ResizeJob *job, const TapTable *table
                              .scale = job->x.scale,
                              .rows = rows};
     lay_out_offsets(columns, job, table, pixel_bytes);
+    if (job->votes)
+        lay_out_ballots(columns, table, channels, pixel_bytes);
     if (job->arithmetic == COPIED) {
         filter->channels = pixel_bytes;
         kernels->arrange_nearest(filter, columns->arranged);

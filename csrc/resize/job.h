@@ -11,6 +11,9 @@
 // How the values are summed. It depends on the type and the shapes alone, and so does the order of the two passes.
 typedef enum { COPIED, FIXED_POINT, SINGLE_PRECISION, DOUBLE_PRECISION } Arithmetic;
 
+// How taps are made to count for less, as resize/weighing.h has it.
+typedef enum { UNWEIGHED, PREMULTIPLIED_BYTES, WEIGHT_PAIRS } Weighing;
+
 // The sizes of a thread's buffers, which decide how wide a strip is.
 enum {
     STAGING_BYTES = 248 << 10, // source rows that cannot be read in place
@@ -20,9 +23,10 @@ enum {
 };
 
 enum {
-    MOST_TABLE_TAPS = 320,  // across; a longer filter is "long", and has its weights computed as it goes
-    LONG_BATCH_ROWS = 16,   // down, in float64; a longer filter is summed in batches of this many rows
-    MOST_LONG_CHANNELS = 4, // in a pass whose filter across is long
+    MOST_TABLE_TAPS = 320,      // across; a longer filter is "long", and has its weights computed as it goes
+    LONG_BATCH_ROWS = 16,       // down, in float64; a longer filter is summed in batches of this many rows
+    MOST_LONG_CHANNELS = 4,     // in a pass whose filter across is long
+    MOST_PAIRED_CHANNELS = 256, // in a pass of pairs
 };
 
 typedef struct {
@@ -35,6 +39,9 @@ typedef struct {
     pyacl_output output; // the part, upside down if it is mirrored so
 
     Arithmetic arithmetic;
+    Weighing weighing;
+    bool votes;                    // labels are copied across from both taps, and then voted on
+    pyacl_type value_type;         // of what is filtered, before and after: the source's, or that of its pairs
     pyacl_type row_type, sum_type; // of the source rows that the kernels are given, and of what goes across
     bool down_first;
     bool rounds_between; // to whole 8-bit levels
@@ -58,8 +65,11 @@ void plan_resize(const pyacl_resizing *call, Isa isa, ResizeJob *job);
 // Gives a job of one band at least `tiles` tiles, if it has the rows for that.
 void cut_into_bands(ResizeJob *job, ptrdiff_t tiles);
 
+// A tile of an argmax has all of the passes.
+INLINE ptrdiff_t tiled_passes(const ResizeJob *job) { return job->call->argmax ? 1 : job->passes.count; }
+
 INLINE ptrdiff_t tile_count(const ResizeJob *job) {
-    return job->strips * job->output.images.count * job->passes.count * job->bands;
+    return job->strips * job->output.images.count * tiled_passes(job) * job->bands;
 }
 
 // Chooses the axes and the arithmetic alone, from the shapes and the type.
@@ -87,11 +97,26 @@ INLINE ptrdiff_t row_item_bytes(const ResizeJob *job) {
     return job->arithmetic == COPIED ? job->source.images.item_bytes : type_bytes(job->row_type);
 }
 INLINE ptrdiff_t sum_item_bytes(const ResizeJob *job) {
-    return job->arithmetic == COPIED ? job->source.images.item_bytes : type_bytes(job->sum_type);
+    return job->arithmetic == COPIED ? (job->votes ? 2 : 1) * job->source.images.item_bytes : type_bytes(job->sum_type);
 }
 
-// Whether source values are cast to a wider type before the kernels get them.
-INLINE bool widens_rows(const ResizeJob *job) { return row_item_bytes(job) > job->source.images.item_bytes; }
+INLINE ptrdiff_t values_per_channel(const ResizeJob *job) { return job->weighing == WEIGHT_PAIRS ? 2 : 1; }
+
+// Whether the kernels take the source's items as they are.
+INLINE bool filters_items(const ResizeJob *job) {
+    return job->row_type == job->source.images.type && job->weighing == UNWEIGHED;
+}
+
+// Whether source items are cast to a wider type, or paired, before the kernels get them.
+INLINE bool widens_rows(const ResizeJob *job) {
+    return values_per_channel(job) * row_item_bytes(job) > job->source.images.item_bytes;
+}
+
+// For each channel of each pixel. A row that is widened is also held as it was fetched, and so is its alpha.
+INLINE ptrdiff_t staged_channel_bytes(const ResizeJob *job) {
+    const ptrdiff_t fetched = widens_rows(job) ? 1 + (job->weighing == WEIGHT_PAIRS && job->call->premultiply) : 0;
+    return values_per_channel(job) * row_item_bytes(job) + fetched * job->source.images.item_bytes;
+}
 
 INLINE bool may_hold_infinity(const ResizeJob *job) {
     return job->arithmetic != COPIED && is_float(job->source.images.type);

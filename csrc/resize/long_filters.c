@@ -94,7 +94,7 @@ static void add_batch(ValueSums *sums, const uint8_t *const *taps, ptrdiff_t str
 
 static void long_pixel(ResizeTile *tile, const ptrdiff_t rows[ROWS_TOGETHER], ptrdiff_t x, uint8_t *const *dst) {
     const ResizeAxis *axis = &tile->job->x;
-    const ptrdiff_t channels = tile->pass.source.images.channels, size = sizeof(double);
+    const ptrdiff_t channels = pass_channels(tile), size = sizeof(double);
     const TapRange range = long_range(axis, tile->left + x);
     ValueSums sums[MOST_LONG_CHANNELS] = {0};
     SteadySum total = {0};
@@ -124,7 +124,7 @@ static void long_pixel(ResizeTile *tile, const ptrdiff_t rows[ROWS_TOGETHER], pt
 }
 
 void long_across(ResizeTile *tile, const ptrdiff_t rows[ROWS_TOGETHER], uint8_t *const *dst) {
-    assert(tile->pass.source.images.channels <= MOST_LONG_CHANNELS);
+    assert(pass_channels(tile) <= MOST_LONG_CHANNELS);
     note_route("resize.long_across");
     for (ptrdiff_t x = 0; x < tile->width; x++)
         long_pixel(tile, rows, x, dst);

@@ -72,5 +72,5 @@ void write_margins(const ResizeJob *job, ptrdiff_t image, ptrdiff_t band, uint8_
         .pixel = call->fill, .like = &job->source.images, .output = {.images = target, .rules = call->output.rules}};
     const Paint padding = {.pixel = call->padding, .like = &target, .output = {.images = target}};
     paint_frame(&margins, call->padding ? &padding : &fill, whole, job->covered);
-    paint_frame(&margins, &fill, job->covered, job->part);
+    paint_frame(&margins, call->argmax ? &padding : &fill, job->covered, job->part);
 }

@@ -14,16 +14,32 @@ enum {
     MOST_SINGLE_TAPS = MOST_FLOAT_ROWS,
 };
 
+INLINE bool has_few_taps(const ResizeJob *job) { return max_of(job->x.taps, job->y.taps) <= MOST_SINGLE_TAPS; }
+
+// Pairs are more precise than the source, where a type allows that, so that equal taps still give exactly their value.
+static void plan_weighing(ResizeJob *job) {
+    const pyacl_resizing *call = job->call;
+    const pyacl_images *images = &call->source.images;
+    job->value_type = images->type;
+    if (!(call->premultiply || call->nodata) || job->x.filter.kind == NEAREST_FILTER || job->votes)
+        return;
+    if (call->premultiply && images->type == PYACL_U8 && images->channels == 4 && has_few_taps(job)) {
+        job->weighing = PREMULTIPLIED_BYTES;
+        return;
+    }
+    job->weighing = WEIGHT_PAIRS;
+    job->value_type = images->item_bytes <= 2 && has_few_taps(job) ? PYACL_F32 : PYACL_F64;
+}
+
 static Arithmetic arithmetic_of(const ResizeJob *job) {
-    const pyacl_type type = job->call->source.images.type;
-    if (job->x.filter.kind == NEAREST_FILTER)
+    const pyacl_type type = job->value_type;
+    if (job->x.filter.kind == NEAREST_FILTER || job->votes)
         return COPIED;
     if (type_bytes(type) == 1) {
         const ptrdiff_t most_rows = job->rounds_between ? MOST_FIXED_ROWS : MOST_UNROUNDED_ROWS;
         return job->x.taps <= MOST_TABLE_TAPS && job->y.taps <= most_rows ? FIXED_POINT : DOUBLE_PRECISION;
     }
-    return is_single(type) && max_of(job->x.taps, job->y.taps) <= MOST_SINGLE_TAPS ? SINGLE_PRECISION
-                                                                                   : DOUBLE_PRECISION;
+    return is_single(type) && has_few_taps(job) ? SINGLE_PRECISION : DOUBLE_PRECISION;
 }
 
 // The source pixels that an axis's taps read.
@@ -65,27 +81,28 @@ static void plan_axes(ResizeJob *job, const Filter *filter) {
 }
 
 void plan_arithmetic(const pyacl_resizing *call, ResizeJob *job) {
-    const pyacl_images *images = &call->source.images;
     const Filter *filter = filter_for(call->interpolation);
     job->call = call;
     plan_axes(job, filter);
     if (only_picks(&job->x) && only_picks(&job->y))
         plan_axes(job, filter_for(PYACL_NEAREST));
-    job->rounds_between = images->item_bytes == 1 && call->antialias && filter->kind != AREA_FILTER;
+    job->votes = job->x.filter.kind == LABEL_FILTER;
+    plan_weighing(job);
+    job->rounds_between = type_bytes(job->value_type) == 1 && call->antialias && filter->kind != AREA_FILTER;
     job->arithmetic = arithmetic_of(job);
-    job->row_type = job->sum_type = images->type;
+    job->row_type = job->sum_type = job->value_type;
     if (job->arithmetic == FIXED_POINT) {
         job->row_type = PYACL_U8; // int8 has 128 added on the way in, and taken off on the way out
         job->sum_type = PYACL_I16;
         job->y_bits = weight_bits(&job->y, job->rounds_between ? MOST_WEIGHT_BITS : MOST_UNROUNDED_BITS);
         job->x_bits = weight_bits(&job->x, MOST_WEIGHT_BITS);
     } else if (job->arithmetic == SINGLE_PRECISION) {
-        job->row_type = is_float(images->type) ? PYACL_F32 : images->type;
+        job->row_type = is_float(job->value_type) ? PYACL_F32 : job->value_type;
         job->sum_type = PYACL_F32;
     } else if (job->arithmetic == DOUBLE_PRECISION) {
         job->row_type = job->sum_type = PYACL_F64;
     }
-    job->long_x = job->x.taps > MOST_TABLE_TAPS;
+    job->long_x = job->x.taps > MOST_TABLE_TAPS / values_per_channel(job);
     job->long_y = job->arithmetic == DOUBLE_PRECISION && job->y.taps > LONG_BATCH_ROWS;
     job->down_first = goes_down_first(job);
 }
@@ -94,9 +111,10 @@ void plan_arithmetic(const pyacl_resizing *call, ResizeJob *job) {
 
 enum {
     MOST_PASS_CHANNELS = 1024,
-    MOST_BLOCK_ROWS = 32, // enough for a transpose to use what it loads, and to repay planning a copy
-    NARROWEST_STRIP = 16, // that is worth keeping many channels in one pass for
-    SHORTEST_BAND = 16,   // each band computes its weights, and its first rows across, afresh
+    MOST_BLOCK_ROWS = 32,      // enough for a transpose to use what it loads, and to repay planning a copy
+    NARROWEST_STRIP = 16,      // that is worth keeping many channels in one pass for
+    WIDEST_ARGMAX_STRIP = 256, // which leaves its leaders enough rows to repay starting each pass
+    SHORTEST_BAND = 16,        // each band computes its weights, and its first rows across, afresh
 };
 
 // Mirrored columns are taken in the opposite order by the tables, and mirrored rows are written from the bottom up.
@@ -118,6 +136,8 @@ static void plan_part(ResizeJob *job) {
         part.row_stride = -part.row_stride;
     }
     job->output.images = tidy_strides(part);
+    if (job->call->argmax) // every pass has the one channel of indices
+        job->output.images.channel_stride = 0;
 }
 
 INLINE bool reads_fill(const ResizeJob *job) { return has_fill(&job->x) || has_fill(&job->y); }
@@ -127,7 +147,9 @@ INLINE bool reads_fill(const ResizeJob *job) { return has_fill(&job->x) || has_f
 static void turn_source_round(ResizeJob *job) {
     pyacl_images view = job->source.images;
     const bool columns = view.pixel_stride < 0, channels = view.channel_stride < 0;
-    if (!job->source.lends || !(columns || channels) || view.channels > MOST_LONG_CHANNELS || reads_fill(job))
+    if (!job->source.lends || !(columns || channels) || view.channels > MOST_LONG_CHANNELS)
+        return;
+    if (reads_fill(job) || job->weighing != UNWEIGHED || job->votes || job->call->argmax)
         return;
     if (columns) {
         view.data += (view.width - 1) * view.pixel_stride;
@@ -142,7 +164,7 @@ static void turn_source_round(ResizeJob *job) {
                       results < pixels_read(&job->y) * (job->x.span.stop - job->x.span.start);
     const bool any_tap_order = job->arithmetic == COPIED || job->arithmetic == FIXED_POINT;
     // With few taps, a pass always has room for a few channels.
-    const bool one_pass = job->arithmetic != DOUBLE_PRECISION && max_of(job->x.taps, job->y.taps) <= MOST_SINGLE_TAPS;
+    const bool one_pass = job->arithmetic != DOUBLE_PRECISION && has_few_taps(job);
     if (has_packed_pixels(&view) && (!columns || any_tap_order) && one_pass && take_route("resize.turned", pays)) {
         job->source.images = tidy_strides(view);
         job->reversed_columns = columns;
@@ -153,27 +175,30 @@ static void turn_source_round(ResizeJob *job) {
 // The most output columns whose tables and rows fit the buffers. It may be under one.
 static ptrdiff_t widest_strip(const ResizeJob *job, ptrdiff_t channels, ptrdiff_t block_rows) {
     const ptrdiff_t ring_bytes = min_of(ROW_BYTES, RING_BYTES / ring_rows(job) - ACROSS_SLACK - PITCH_SLACK);
-    const ptrdiff_t width = min_of(ring_bytes / (channels * sum_item_bytes(job)), job->x.length);
+    const ptrdiff_t values = channels * values_per_channel(job); // of a pixel
+    const ptrdiff_t longest = job->call->argmax ? min_of(job->x.length, WIDEST_ARGMAX_STRIP) : job->x.length;
+    const ptrdiff_t width = min_of(ring_bytes / (values * sum_item_bytes(job)), longest);
     if (job->long_x)
         return width;
-    // A staged row may be held in both types. The taps that pad a filter are read beyond it.
-    const ptrdiff_t staged_item = row_item_bytes(job) + (widens_rows(job) ? job->source.images.item_bytes : 0);
     const ptrdiff_t staged_rows = staged_blocks(job, block_rows) * block_rows;
-    ptrdiff_t span_values = (STAGING_BYTES / staged_rows - ACROSS_SLACK - PITCH_SLACK) / staged_item;
+    const ptrdiff_t staged_bytes = STAGING_BYTES / staged_rows - ACROSS_SLACK - PITCH_SLACK;
+    ptrdiff_t span_pixels = staged_bytes / (channels * staged_channel_bytes(job));
     if (job->down_first)
-        span_values = min_of(span_values, SPAN_BYTES / (job->arithmetic == FIXED_POINT ? 1 : sum_item_bytes(job)));
-    const ptrdiff_t spare_pixels = span_values / channels - 2 * job->x.taps - 2;
+        span_pixels =
+            min_of(span_pixels, SPAN_BYTES / (values * (job->arithmetic == FIXED_POINT ? 1 : sum_item_bytes(job))));
+    const ptrdiff_t spare_pixels = span_pixels - 2 * job->x.taps - 2; // the taps that pad a filter are read beyond it
     if (spare_pixels < 0)
         return 0;
     const double by_span = 1 + (double)spare_pixels / job->x.scale;
-    return min_of(by_span < (double)width ? (ptrdiff_t)by_span : width, table_capacity(&job->x));
+    const ptrdiff_t by_table = table_capacity(&job->x) / (job->votes ? 2 : 1);
+    return min_of(by_span < (double)width ? (ptrdiff_t)by_span : width, by_table);
 }
 
 // Rows that are read in place, or that lie far apart, are staged one by one.
 static ptrdiff_t best_block_rows(const ResizeJob *job) {
     const pyacl_images *images = &job->source.images;
     const bool by_columns = magnitude(images->row_stride) < magnitude(images->pixel_stride);
-    const bool in_place = job->source.lends && has_packed_pixels(images) && job->row_type == images->type;
+    const bool in_place = job->source.lends && has_packed_pixels(images) && filters_items(job);
     const bool skips_most = job->y.scale >= 2 * (double)job->y.taps;
     if (job->long_x)
         return 1;
@@ -184,15 +209,26 @@ static ptrdiff_t best_block_rows(const ResizeJob *job) {
     return in_place || skips_most ? 1 : clamp((ptrdiff_t)(BLOCK_BYTES / row_bytes), 1, MOST_BLOCK_ROWS);
 }
 
+static Passes passes_of(const ResizeJob *job, ptrdiff_t most_channels) {
+    const ptrdiff_t all = job->source.images.channels;
+    if (job->weighing == PREMULTIPLIED_BYTES)
+        return (Passes){.channels = all, .count = 1};
+    if (!job->call->argmax)
+        return plan_passes(&job->source, &job->output, most_channels);
+    const ptrdiff_t channels = stores_planes(&job->source) ? 1 : min_of(all, most_channels);
+    return (Passes){.channels = channels, .count = ceil_div(all, channels)};
+}
+
 static void plan_strips(ResizeJob *job) {
     const ptrdiff_t length = job->x.length;
-    job->passes = plan_passes(&job->source, &job->output, job->long_x ? MOST_LONG_CHANNELS : MOST_PASS_CHANNELS);
+    const ptrdiff_t most_channels = job->weighing == WEIGHT_PAIRS ? MOST_PAIRED_CHANNELS : MOST_PASS_CHANNELS;
+    job->passes = passes_of(job, job->long_x ? MOST_LONG_CHANNELS / values_per_channel(job) : most_channels);
     job->block_rows = best_block_rows(job);
     ptrdiff_t width = widest_strip(job, job->passes.channels, job->block_rows);
     while (width < 1 || (width < min_of(length, NARROWEST_STRIP) && job->passes.channels > MOST_LONG_CHANNELS)) {
         assert(job->passes.channels > 1 || job->block_rows > 1);
         if (job->passes.channels > MOST_LONG_CHANNELS || job->block_rows == 1)
-            job->passes = plan_passes(&job->source, &job->output, ceil_div(job->passes.channels, 2));
+            job->passes = passes_of(job, ceil_div(job->passes.channels, 2));
         else
             job->block_rows /= 2;
         width = widest_strip(job, job->passes.channels, job->block_rows);
@@ -211,7 +247,8 @@ static bool can_halve(const ResizeJob *job) {
 }
 
 static bool can_copy(const ResizeJob *job) {
-    return only_copies(&job->x) && only_copies(&job->y) && job->source.lends && !reads_fill(job) && !job->x.descends;
+    return only_copies(&job->x) && only_copies(&job->y) && job->source.lends && !reads_fill(job) && !job->x.descends &&
+           !job->call->argmax;
 }
 
 void plan_resize(const pyacl_resizing *call, Isa isa, ResizeJob *job) {

@@ -7,7 +7,12 @@
 
 enum { RESULT_BYTES = ROW_BYTES + 8 * WIDEST_STEP }; // a short row is written as if it had WIDEST_STEP values
 
-typedef struct {
+typedef struct ResultRows ResultRows;
+
+// Takes the rows that are held, as a packed image, in place of the writer.
+typedef void ResultTaker(const ResultRows *rows, const pyacl_images *block);
+
+struct ResultRows {
     const ResizeJob *job;
     const ChannelPass *pass;
     uint8_t *buffer; // RESULT_BYTES
@@ -15,14 +20,15 @@ typedef struct {
     Region held;                   // the part of the output that is in the buffer; the next row is just below it
     ptrdiff_t row_bytes, capacity; // of no rows, if they go straight to the output
     uint8_t *next;
-} ResultRows;
+    ResultTaker *taker;
+};
 
-// Begins at the top of `place`.
-void open_result_rows(ResultRows *rows, Region place);
+// Begins at the top of `place`. `taker` is NULL for the writer.
+void open_result_rows(ResultRows *rows, Region place, ResultTaker *taker);
 
 INLINE bool writes_directly(const ResultRows *rows) { return rows->capacity == 0; }
 
-// Room for the next row, packed and of the source's type.
+// Room for the next row, packed and of the job's value_type.
 INLINE uint8_t *next_result_row(const ResultRows *rows) { return rows->next; }
 
 // Takes the row that has been written there.

@@ -3,13 +3,14 @@
 //     down first:    source rows --down--> spans --across--> ring --(a sum of one row)--> result row
 #include "base/routes.h"
 #include "convert/convert.h"
+#include "resize/ballots.h"
 #include "resize/tile.h"
 
 // In fixed point the kernels round. float64 sums of 8-bit images need it done for them.
 static bool needs_rounding(const ResizeJob *job) { return job->rounds_between && job->arithmetic == DOUBLE_PRECISION; }
 
 static void round_to_levels(const ResizeTile *tile, uint8_t *row, ptrdiff_t values) {
-    const pyacl_type type = tile->job->source.images.type;
+    const pyacl_type type = tile->job->value_type;
     uint8_t levels[SPAN_BYTES / sizeof(double)];
     void (*const cast)(const Cast *) = convert_kernels[tile->job->source.isa].cast;
     cast(&(Cast){.src = row, .dst = levels, .values = values, .src_type = PYACL_F64, .dst_type = type});
@@ -124,10 +125,24 @@ INLINE void sum_in_floating_point(const ResizeTile *tile, RowSum *sum, const uin
     tile->kernels->floats_down(sum, counted);
 }
 
+// Each row has the left taps and then the right.
+static void vote_down(const ResizeTile *tile, const RowSum *sum, const double *weights) {
+    const uint8_t *top = sum->rows[0], *bottom = sum->rows[sum->count - 1];
+    const Ballots ballots = {.taps = {top, top + tile->results.row_bytes, bottom, bottom + tile->results.row_bytes},
+                             .right = (const float *)tile->columns.weights,
+                             .bottom = sum->count == 2 ? (float)weights[1] : 0,
+                             .nodata = tile->job->call->nodata,
+                             .dst = sum->dst,
+                             .type = tile->job->value_type};
+    ballot_kernels[tile->job->source.isa](&ballots, 0, tile->values);
+}
+
 INLINE void sum_down(const ResizeTile *tile, RowSum *sum, const uint8_t **rows, const double *weights, int count) {
     sum->rows = rows;
     sum->count = count;
-    if (tile->job->arithmetic == COPIED)
+    if (tile->job->votes)
+        vote_down(tile, sum, weights);
+    else if (tile->job->arithmetic == COPIED)
         tile->kernels->copy_row(sum->dst, rows[0], tile->results.row_bytes);
     else if (tile->job->arithmetic == FIXED_POINT)
         sum_in_fixed_point(tile, sum, rows, weights);
@@ -164,7 +179,7 @@ INLINE void filter_down(ResizeTile *tile, ptrdiff_t y, RowSum *sum, bool from_ri
 
 // float64 sums are cast afterwards, and long ones run on beyond their row.
 static bool sums_are_results(const ResizeJob *job) {
-    return job->arithmetic != DOUBLE_PRECISION || (job->source.images.type == PYACL_F64 && !job->long_y);
+    return job->arithmetic != DOUBLE_PRECISION || (job->value_type == PYACL_F64 && !job->long_y);
 }
 
 // The sum that makes results from rows that have gone across.
@@ -172,7 +187,7 @@ static RowSum result_sum(const ResizeTile *tile) {
     const ResizeJob *job = tile->job;
     return (RowSum){.values = padded_values(job, tile->values),
                     .type = job->sum_type,
-                    .dst_type = sums_are_results(job) ? job->source.images.type : PYACL_F64};
+                    .dst_type = sums_are_results(job) ? job->value_type : PYACL_F64};
 }
 
 INLINE uint8_t *place_for_sum(ResizeTile *tile) {
@@ -184,7 +199,7 @@ static void cast_last_sums(const ResizeTile *tile) {
                        .dst = next_result_row(&tile->results),
                        .values = tile->values,
                        .src_type = PYACL_F64,
-                       .dst_type = tile->job->source.images.type};
+                       .dst_type = tile->job->value_type};
     if (cast.dst_type == PYACL_F64)
         memcpy(cast.dst, cast.src, (size_t)tile->results.row_bytes);
     else
@@ -251,7 +266,7 @@ static void down_then_across(ResizeTile *tile, ptrdiff_t top, ptrdiff_t bottom) 
     assert(SPANS_OFFSET + ROWS_TOGETHER * span_pitch <= RING_BYTES);
     for (ptrdiff_t i = 0; i < ROWS_TOGETHER && may_hold_infinity(job); i++) // or what is left there might call for care
         memset(span_room + i * span_pitch + span_bytes, 0, (size_t)tile->columns.overread);
-    const bool in_place = job->sum_type == job->source.images.type && writes_directly(&tile->results) &&
+    const bool in_place = job->sum_type == job->value_type && writes_directly(&tile->results) &&
                           tile->width >= WIDEST_STEP && take_route("resize.across_in_place", true);
     for (ptrdiff_t y = top; y < bottom; y += ROWS_TOGETHER) {
         const ptrdiff_t count = min_of(ROWS_TOGETHER, bottom - y);
@@ -312,7 +327,7 @@ static void halve_rows(ResizeTile *tile, ptrdiff_t top, ptrdiff_t bottom) {
 void filter_rows(ResizeTile *tile, ptrdiff_t top, ptrdiff_t bottom) {
     if (tile->job->halves)
         halve_rows(tile, top, bottom);
-    else if (tile->job->arithmetic == COPIED && tile->columns.filter.stores_exactly &&
+    else if (tile->job->arithmetic == COPIED && !tile->job->votes && tile->columns.filter.stores_exactly &&
              writes_directly(&tile->results) && take_route("resize.nearest_in_place", true))
         pick_in_place(tile, top, bottom);
     else if (tile->job->down_first)

@@ -1,5 +1,6 @@
 // Runs a range of a job's tiles. They are numbered by strip, image, pass and band, the last changing fastest, so that
 // one strip's tables serve as many tiles as they can.
+#include "resize/argmax.h"
 #include "resize/frame_planes.h"
 #include "resize/margins.h"
 #include "resize/tile.h"
@@ -12,21 +13,32 @@ static void open_tile(ResizeTile *tile, const ResizeJob *job) {
     tile->results.pass = &tile->pass;
     tile->results.buffer = tile->result_room;
     tile->results.writer = &tile->writer;
+    tile->built_left = -1;
 }
 
-// `tiles` of the job will use the tables.
 static void build_strip(ResizeTile *tile, ptrdiff_t tiles) {
     const ResizeJob *job = tile->job;
     if (!job->copies && !job->halves && !job->long_x) {
         const double per_output = job->down_first ? 1 : is_sparse(&job->y) ? (double)job->y.taps : job->y.scale;
-        const double rows = per_output * (double)job->y.length * (double)tiles / (double)job->bands;
+        const double rows = per_output * (double)job->y.length *
+                            (double)(tiles * (job->passes.count / tiled_passes(job))) / (double)job->bands;
         fill_tap_table(&tile->table, &job->x, tile->left, tile->width);
         if (job->filters_planes)
             build_plane_columns(tile, rows);
         else
-            build_columns(&tile->columns, job, &tile->table, tile->pass.source.images.channels, rows);
+            build_columns(&tile->columns, job, &tile->table, pass_channels(tile), rows);
     }
     tile->table.outputs = 0; // it holds no rows' taps yet
+}
+
+void begin_strip_pass(ResizeTile *tile, ptrdiff_t pass, ptrdiff_t tiles) {
+    const ResizeJob *job = tile->job;
+    begin_pass(job->passes, pass, &job->source, &job->output, &tile->pass);
+    tile->values = tile->width * pass_channels(tile);
+    if (tile->left != tile->built_left || tile->values != tile->built_values)
+        build_strip(tile, tiles);
+    tile->built_left = tile->left;
+    tile->built_values = tile->values;
 }
 
 // In blocks that stay in the cache, should the writer read one for each channel.
@@ -53,49 +65,42 @@ static void copy_rows(ResizeTile *tile, Region place) {
     }
 }
 
-static void run_bands(ResizeTile *tile, ptrdiff_t first_band, ptrdiff_t end_band) {
+static void run_rows(ResizeTile *tile, ptrdiff_t top, ptrdiff_t bottom) {
     const ResizeJob *job = tile->job;
-    const ptrdiff_t top = part_start(job->y.length, first_band, job->bands);
-    const ptrdiff_t bottom = part_start(job->y.length, end_band, job->bands);
     const Region place = {
         .image = tile->image, .x = tile->left, .y = top, .width = tile->width, .height = bottom - top};
     if (job->copies) {
         copy_rows(tile, place);
         return;
     }
-    open_result_rows(&tile->results, place);
-    if (job->filters_planes)
-        filter_frame_planes(tile, top, bottom);
-    else
-        filter_tile(tile, top, bottom);
+    open_result_rows(&tile->results, place, NULL);
+    tile->careful = false;
+    filter_tile(tile, top, bottom);
     flush_result_rows(&tile->results);
 }
 
 void run_tiles(const ResizeJob *job, ptrdiff_t begin, ptrdiff_t end, void *scratch) {
-    const ptrdiff_t per_image = job->passes.count * job->bands, per_strip = job->output.images.count * per_image;
+    const ptrdiff_t per_image = tiled_passes(job) * job->bands, per_strip = job->output.images.count * per_image;
     ResizeTile *tile = scratch;
     open_tile(tile, job);
-    ptrdiff_t built_strip = -1, built_channels = 0;
-    for (ptrdiff_t index = begin; index < end;) {
+    for (ptrdiff_t index = begin, bands; index < end; index += bands) {
         const ptrdiff_t strip = index / per_strip, pass = index % per_image / job->bands, band = index % job->bands;
-        const ptrdiff_t bands = min_of(job->bands - band, end - index);
-        begin_pass(job->passes, pass, &job->source, &job->output, &tile->pass);
-        const ptrdiff_t channels = tile->pass.source.images.channels;
+        bands = min_of(job->bands - band, end - index);
         tile->image = index % per_strip / per_image;
         for (ptrdiff_t i = 0; i < bands && strip == 0 && pass == 0; i++)
             write_margins(job, tile->image, band + i, tile->result_room, &tile->writer);
-        if (filters_nothing(job)) {
-            index += bands;
+        if (filters_nothing(job))
             continue;
-        }
         tile->left = strip * job->strip_width;
         tile->width = min_of(job->strip_width, job->x.length - tile->left);
-        tile->values = tile->width * channels;
-        if (strip != built_strip || channels != built_channels)
-            build_strip(tile, min_of(end - index, per_strip));
-        built_strip = strip;
-        built_channels = channels;
-        run_bands(tile, band, band + bands);
-        index += bands;
+        const ptrdiff_t top = part_start(job->y.length, band, job->bands);
+        const ptrdiff_t bottom = part_start(job->y.length, band + bands, job->bands);
+        const ptrdiff_t tiles = min_of(end - index, per_strip);
+        if (job->call->argmax) {
+            argmax_tile(tile, top, bottom, tiles);
+        } else {
+            begin_strip_pass(tile, pass, tiles);
+            run_rows(tile, top, bottom);
+        }
     }
 }

@@ -1,6 +1,8 @@
 #include "resize/source_rows.h"
 #include "base/routes.h"
 #include "convert/convert.h"
+#include "resize/pairs.h"
+#include "resize/weighing.h"
 
 static bool lends_packed_rows(const Source *source) { return source->lends && has_packed_pixels(&source->images); }
 
@@ -12,15 +14,14 @@ void open_source_rows(SourceRows *rows, const Source *source, ptrdiff_t image, T
     rows->overread = overread;
     rows->blocks = rows->lent_top = rows->lent_rows = 0;
     const bool are_inside = columns.first >= 0 && columns.first + columns.count <= images->width;
-    if (!are_inside || !lends_packed_rows(source) || rows->job->row_type != images->type ||
-        !take_route("resize.in_place", true))
+    if (!are_inside || !lends_packed_rows(source) || !filters_items(rows->job) || !take_route("resize.in_place", true))
         return;
     // What is read beyond a row must be the image's own memory: the rest of the row, or rows that adjoin it.
-    const ptrdiff_t pixel_bytes = images->channels * images->item_bytes, row_bytes = images->width * pixel_bytes;
+    const ptrdiff_t pixel_bytes = images->channels * images->item_bytes, whole_row = images->width * pixel_bytes;
     const ptrdiff_t beyond = overread - (images->width - columns.first - columns.count) * pixel_bytes;
-    if (beyond > 0 && magnitude(images->row_stride) != row_bytes)
+    if (beyond > 0 && magnitude(images->row_stride) != whole_row)
         return;
-    const ptrdiff_t last_in_memory = beyond > 0 ? ceil_div(beyond, row_bytes) : 0;
+    const ptrdiff_t last_in_memory = beyond > 0 ? ceil_div(beyond, whole_row) : 0;
     if (last_in_memory >= images->height)
         return;
     rows->lent_top = images->row_stride < 0 ? last_in_memory : 0;
@@ -28,7 +29,12 @@ void open_source_rows(SourceRows *rows, const Source *source, ptrdiff_t image, T
     rows->first_lent = pixel_address(images, image, columns.first, rows->lent_top);
 }
 
-static ptrdiff_t row_values(const SourceRows *rows) { return rows->columns.count * rows->source->images.channels; }
+static ptrdiff_t row_items(const SourceRows *rows) { return rows->columns.count * rows->source->images.channels; }
+
+// Of a row as the kernels get it.
+static ptrdiff_t row_bytes(const SourceRows *rows) {
+    return row_items(rows) * values_per_channel(rows->job) * row_item_bytes(rows->job);
+}
 
 static Region inside_of(const pyacl_images *images, Region region) {
     const ptrdiff_t left = clamp(region.x, 0, images->width), top = clamp(region.y, 0, images->height);
@@ -86,11 +92,25 @@ static pyacl_images packed_rows(const SourceRows *rows, const Source *source, Re
     return buffer;
 }
 
+// Alpha is fetched apart, after the pass's own channels, since the pass may lack it.
+static void pair_block(const SourceRows *rows, Region region, const pyacl_images *fetched, uint8_t *place) {
+    const ResizeJob *job = rows->job;
+    pyacl_images alpha = {0};
+    if (job->call->premultiply) {
+        const Source last = source_channels(&job->source, job->source.images.channels - 1, 1);
+        const ptrdiff_t used = row_bytes(rows) + rows->overread + row_items(rows) * fetched->item_bytes;
+        alpha = packed_rows(rows, &last, region, place + used, true);
+    }
+    for (ptrdiff_t y = 0; y < region.height; y++)
+        pair_row(job, rows->source, fetched->data + y * fetched->row_stride,
+                 alpha.data ? alpha.data + y * alpha.row_stride : NULL, region.width, place + y * rows->pitch);
+}
+
 // A row that is widened is fetched into the end of its place, and cast into the beginning.
 static void stage_block(const SourceRows *rows, ptrdiff_t top, uint8_t *place) {
     const ResizeJob *job = rows->job;
     const pyacl_images *images = &rows->source->images;
-    const ptrdiff_t values = row_values(rows);
+    const ptrdiff_t values = row_items(rows);
     const ptrdiff_t rows_left = job->y.span.fills_after ? job->block_rows : images->height - top;
     const Region region = {.image = rows->image,
                            .x = rows->columns.first,
@@ -98,17 +118,24 @@ static void stage_block(const SourceRows *rows, ptrdiff_t top, uint8_t *place) {
                            .width = rows->columns.count,
                            .height = clamp(rows_left, 1, job->block_rows)};
     const bool only_lacks_room_beyond =
-        job->row_type == images->type && lends_packed_rows(rows->source) && lies_inside(images, region);
+        filters_items(job) && lends_packed_rows(rows->source) && lies_inside(images, region);
     if (only_lacks_room_beyond && job->block_rows == 1) {
         const uint8_t *row = pixel_address(images, rows->image, rows->columns.first, top);
         resize_kernels[rows->source->isa].copy_row(place, row, values * images->item_bytes);
         return;
     }
-    uint8_t *const room = place + (widens_rows(job) ? values * row_item_bytes(job) + rows->overread : 0);
-    const pyacl_images fetched = packed_rows(rows, rows->source, region, room, widens_rows(job));
+    uint8_t *const room = place + (widens_rows(job) ? row_bytes(rows) + rows->overread : 0);
+    const bool may_borrow = widens_rows(job) || job->weighing == PREMULTIPLIED_BYTES;
+    const pyacl_images fetched = packed_rows(rows, rows->source, region, room, may_borrow);
+    if (job->weighing == WEIGHT_PAIRS) {
+        pair_block(rows, region, &fetched, place);
+        return;
+    }
     for (ptrdiff_t y = 0; y < region.height; y++) {
         uint8_t *row = place + y * rows->pitch;
-        if (widens_rows(job))
+        if (job->weighing == PREMULTIPLIED_BYTES)
+            weighing_kernels[rows->source->isa].premultiply(fetched.data + y * fetched.row_stride, row, region.width);
+        else if (widens_rows(job))
             convert_kernels[rows->source->isa].cast(&(Cast){.src = fetched.data + y * fetched.row_stride,
                                                             .dst = row,
                                                             .values = values,
@@ -121,15 +148,14 @@ static void stage_block(const SourceRows *rows, ptrdiff_t top, uint8_t *place) {
 
 static void begin_staging(SourceRows *rows) {
     const ResizeJob *job = rows->job;
-    const ptrdiff_t item_bytes = row_item_bytes(job) + (widens_rows(job) ? job->source.images.item_bytes : 0);
     note_route("resize.staged");
-    rows->pitch = buffer_pitch(row_values(rows) * item_bytes + rows->overread);
+    rows->pitch = buffer_pitch(row_items(rows) * staged_channel_bytes(job) + rows->overread);
     rows->blocks = staged_blocks(job, job->block_rows);
     rows->newest = 0;
     assert(rows->blocks <= MOST_FIXED_ROWS && rows->blocks * job->block_rows * rows->pitch <= STAGING_BYTES);
     // What an earlier job has left beyond the rows might look like infinities, and call for care.
     for (ptrdiff_t y = 0; y < rows->blocks * job->block_rows && may_hold_infinity(job); y++)
-        memset(rows->stage + y * rows->pitch + row_values(rows) * row_item_bytes(job), 0, (size_t)rows->overread);
+        memset(rows->stage + y * rows->pitch + row_bytes(rows), 0, (size_t)rows->overread);
     for (ptrdiff_t slot = 0; slot < rows->blocks; slot++)
         rows->block_tops[slot] = PTRDIFF_MIN;
 }

@@ -1,13 +1,13 @@
 // Sets up the buffers and tables of one tile, and filters it with as much care as its values need.
 #include "resize/tile.h"
 #include "base/routes.h"
+#include "resize/frame_planes.h"
 
 #include <fenv.h>
 
 // ---- Care for infinities, as kernels.h has it
 
-// Whether the processor has flagged an overflow or an invalid operation since this was last asked.
-static bool take_float_faults(void) {
+bool take_float_faults(void) {
     const int faults = fetestexcept(FE_INVALID | FE_OVERFLOW);
     if (faults)
         feclearexcept(faults);
@@ -63,13 +63,16 @@ static void size_ring(ResizeTile *tile) {
 
 void filter_tile(ResizeTile *tile, ptrdiff_t top, ptrdiff_t bottom) {
     const ResizeJob *job = tile->job;
+    if (job->filters_planes) {
+        filter_frame_planes(tile, top, bottom);
+        return;
+    }
     TapTable *table = &tile->table;
     const bool has_table = !job->long_y && !job->halves;
     note_route(job->down_first ? "resize.down_first" : "resize.across_first");
     if (!job->long_x)
         open_strip_rows(tile);
     size_ring(tile);
-    tile->careful = false;
     const ptrdiff_t most_rows = has_table ? table_capacity(&job->y) : bottom - top;
     for (ptrdiff_t y = top; y < bottom; y += most_rows) {
         const ptrdiff_t rows = min_of(most_rows, bottom - y);
@@ -77,7 +80,7 @@ void filter_tile(ResizeTile *tile, ptrdiff_t top, ptrdiff_t bottom) {
             fill_tap_table(table, &job->y, y, rows);
         if (!job->halves)
             open_ring(tile);
-        if (may_hold_infinity(job))
+        if (may_hold_infinity(job) && !job->call->argmax) // which watches for itself
             filter_rows_watching(tile, y, y + rows);
         else
             filter_rows(tile, y, y + rows);

@@ -22,9 +22,10 @@ typedef struct {
     const ResizeJob *job;
     const ResizeKernels *kernels;
     ChannelPass pass;
-    ptrdiff_t image, left, width; // the strip, within the resized image
-    ptrdiff_t values;             // in one of its output rows
-    bool careful;                 // of infinities
+    ptrdiff_t image, left, width;       // the strip, within the resized image
+    ptrdiff_t values;                   // in one of its output rows
+    ptrdiff_t built_left, built_values; // what `columns` is for
+    bool careful;                       // of infinities
 
     SourceRows source;
     Ring ring;
@@ -53,7 +54,16 @@ INLINE ptrdiff_t padded_values(const ResizeJob *job, ptrdiff_t values) {
     return max_of(job->long_y ? round_up(values, PIXEL_GROUP) : values, WIDEST_STEP);
 }
 
-INLINE ptrdiff_t pass_channels(const ResizeTile *tile) { return tile->pass.source.images.channels; }
+// The values of one pixel, which the kernels take for its channels.
+INLINE ptrdiff_t pass_channels(const ResizeTile *tile) {
+    return tile->pass.source.images.channels * values_per_channel(tile->job);
+}
+
+// Turns to a pass of the tile's strip, and builds its tables if need be. About `tiles` of the job will use those.
+void begin_strip_pass(ResizeTile *tile, ptrdiff_t pass, ptrdiff_t tiles);
+
+// Whether the processor has flagged an overflow or an invalid operation since this was last asked.
+bool take_float_faults(void);
 
 // Makes output rows [top, bottom) of the resized image.
 void filter_tile(ResizeTile *tile, ptrdiff_t top, ptrdiff_t bottom);

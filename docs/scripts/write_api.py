@@ -18,7 +18,7 @@ SECTIONS = {
     "Geometry": "remap RemapPlan warp_affine warp_perspective rotation_matrix transform_points transform_boxes",
     "Frames": "YUV YUV.from_buffer YUV.from_av YUV.to_rgb",
     "Cameras and fitting": "undistort_maps estimate_matrix",
-    "Tensors and resizing": "TensorFormat to_tensor from_tensor resize resize_batch resize_matrix center_crop_box",
+    "Tensors and resizing": "TensorFormat to_tensor from_tensor resize resize_batch resize_argmax resize_matrix center_crop_box",
     "Runtime": "available_isas get_isa set_isa get_num_threads set_num_threads",
 }
 MODULES = sorted(module.name for module in pkgutil.iter_modules(pyacl.__path__) if not module.name.startswith("_"))

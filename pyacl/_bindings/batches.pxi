@@ -62,7 +62,7 @@ cdef int run_batch(_Resizing call, list sources) except -1:
 
 def resize_batch(
     images, shape, *, interpolation="linear", antialias=True, fit="stretch", box=None, anchor="center", fill=0,
-    pad_value=None, dtype=None, layout=None, to=None, out=None,
+    pad_value=None, premultiply=False, nodata=None, dtype=None, layout=None, to=None, out=None,
 ):
     """Resize images of any sizes into one batch, spreading them over the threads.
 
@@ -79,7 +79,7 @@ def resize_batch(
         (N, 4), with a box for each image, or one box for all.
     layout : {"HW", "HWC", "CHW"}, optional
         The axes of one image.
-    interpolation, antialias, fit, anchor, fill, pad_value, dtype, to, out
+    interpolation, antialias, fit, anchor, fill, pad_value, premultiply, nodata, dtype, to, out
         As in `resize`.
 
     Returns
@@ -117,7 +117,7 @@ def resize_batch(
     extent.layout, extent.count = with_batch(extent.layout), len(sources)
     extent.height, extent.width = crops.height, crops.width
     call.result = read_result(call.source, extent, to, out)
-    call.read_values(fill, pad_value)
+    call.read_values(fill, pad_value, premultiply, nodata)
     if call.result.begin(call.source):
         run_batch(call, sources)
     return call.result.finish()

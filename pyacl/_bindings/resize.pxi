@@ -1,6 +1,8 @@
 # The checked description of a resize. The CPU runs it whole, or in parts for pyacl.dask.
 
-cdef tuple RESIZE_INTERPOLATIONS = ("nearest", "linear", "cubic", "catmull_rom", "area", "lanczos3", "lanczos4")
+cdef tuple RESIZE_INTERPOLATIONS = (
+    "nearest", "linear", "cubic", "catmull_rom", "area", "lanczos3", "lanczos4", "label",
+)
 
 
 cdef inline double value_count(const c.pyacl_images *images) noexcept:
@@ -40,16 +42,29 @@ cdef class _Resizing:
     cdef readonly _Source source  # or the first of several
     cdef readonly _Result result
     cdef _Crops crops
-    cdef bytes fill_bytes, padding
+    cdef bytes fill_bytes, padding, nodata
     cdef c.pyacl_resizing described  # without its source and its output
 
-    cdef int read_values(self, fill, pad_value) except -1:
+    cdef int read_values(self, fill, pad_value, premultiply, nodata) except -1:
         """Check the last arguments, once the source, the crops and the result are known."""
         self.fill_bytes = read_fill(fill, self.source)
         self.padding = read_padding(pad_value, self.result)
         self.described.fill, self.described.padding = address_or_null(self.fill_bytes), address_or_null(self.padding)
+        self.nodata = read_nodata(nodata, self.source.seen_dtype())
+        self.described.nodata = address_or_null(self.nodata)
+        self.described.premultiply = as_flag(premultiply, "premultiply")
+        if self.described.premultiply:
+            self.require_alpha()
         if not self.result.is_empty():
             self.source.require_pixels()
+        return 0
+
+    cdef int require_alpha(self) except -1:
+        if self.nodata is not None or self.described.interpolation == c.PYACL_LABEL:
+            raise ValueError("premultiply is True, but must be False with nodata or interpolation='label'")
+        if self.source.described.images.channels == 1 or self.source.frame is not None:
+            found = "is a YUV frame" if self.source.frame is not None else "has one channel"
+            raise ValueError(f"src {found}, but premultiply=True needs colour channels and then alpha")
         return 0
 
     cdef int pair_up(self) except -1:
@@ -154,7 +169,7 @@ cdef Extent cropped_extent(_Source source, _Crops crops) except *:
 
 cpdef _Resizing _check_resize(
     src, shape, interpolation="linear", antialias=True, fit="stretch", box=None, anchor="center", fill=0,
-    pad_value=None, dtype=None, layout=None, to=None, out=None,
+    pad_value=None, premultiply=False, nodata=None, dtype=None, layout=None, to=None, out=None,
 ):
     """Check a call of `resize`. A `_StandIn` may take the place of `src` or `out`."""
     cdef _Resizing call = begin_resizing(interpolation, antialias)
@@ -163,14 +178,14 @@ cpdef _Resizing _check_resize(
     crops.place_all(source.described.images.height, source.described.images.width)
     call.source, call.crops = source, crops
     call.result = read_result(source, cropped_extent(source, crops), to, out, crops.leading)
-    call.read_values(fill, pad_value)
+    call.read_values(fill, pad_value, premultiply, nodata)
     call.pair_up()
     return call
 
 
 def resize(
     src, shape, *, interpolation="linear", antialias=True, fit="stretch", box=None, anchor="center", fill=0,
-    pad_value=None, dtype=None, layout=None, to=None, out=None,
+    pad_value=None, premultiply=False, nodata=None, dtype=None, layout=None, to=None, out=None,
 ):
     """Resize an image, or boxes of it, aligning pixel areas.
 
@@ -180,9 +195,10 @@ def resize(
         An image or a batch, as in `remap`.
     shape : (int, int)
         The result's (height, width).
-    interpolation : {"linear", "nearest", "cubic", "catmull_rom", "lanczos3", "lanczos4", "area"}
+    interpolation : {"linear", "nearest", "cubic", "catmull_rom", "lanczos3", "lanczos4", "area", "label"}
         Area is the mean over each output pixel's footprint. Of n pixels, nearest's output i of m reads
-        ``(2i + 1) * n // (2m)``. Neither depends on `antialias`.
+        ``(2i + 1) * n // (2m)``. Label gives the value that has most weight among linear's four taps, for
+        integers and bool. None of these three depends on `antialias`.
     antialias : bool
         Widen the filter by the shrink factor, as Pillow does. Without it, the result is plain interpolation with the
         edge border, as ``cv2.resize`` gives.
@@ -196,7 +212,10 @@ def resize(
         Whether `fit` pads or crops evenly, or only below and to the right.
     pad_value : number or sequence, optional
         What contain pads with in place of `fill`. It is a value of the result, which `to` does not change.
-    fill, dtype, layout, to, out
+    premultiply : bool
+        The last channel is alpha and weighs the others, so that hidden colour makes no halo. The result is not
+        premultiplied. Otherwise channels are independent.
+    fill, nodata, dtype, layout, to, out
         As in `remap`.
 
     Returns
@@ -213,5 +232,6 @@ def resize(
            [3, 9]], dtype=uint8)
     """
     return _check_resize(
-        src, shape, interpolation, antialias, fit, box, anchor, fill, pad_value, dtype, layout, to, out
+        src, shape, interpolation, antialias, fit, box, anchor, fill, pad_value, premultiply, nodata, dtype, layout, to,
+        out,
     ).run()

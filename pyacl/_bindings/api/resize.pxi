@@ -15,7 +15,8 @@ cdef extern from "api/resize.h" nogil:
         pyacl_source source
         pyacl_span x, y
         pyacl_interpolation interpolation
-        bint antialias
+        bint antialias, premultiply, argmax
+        const uint8_t *nodata
         const uint8_t *fill
         const uint8_t *padding
         const pyacl_window *window

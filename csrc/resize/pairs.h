@@ -1,0 +1,12 @@
+// Between values of the source's type and the pairs of weighing.h.
+#pragma once
+
+#include "image/source.h"
+#include "resize/job.h"
+
+// Pairs a packed row of `pixels` of a pass. `alpha` has an item for each, and is NULL for nodata.
+void pair_row(const ResizeJob *job, const Source *pass, const uint8_t *row, const uint8_t *alpha, ptrdiff_t pixels,
+              uint8_t *pairs);
+
+// Turns `count` pairs into results, in place.
+void unpair_results(const ResizeJob *job, uint8_t *pairs, ptrdiff_t count);
