@@ -68,6 +68,8 @@ def copy_by(routes, view, out):
 
 @pytest.mark.parametrize(("make_view", "family", "routes"), JOBS.values(), ids=JOBS)
 def test_each_route_of_each_family(make_view, family, routes):
+    if family == "overlapping_picks" and {"avx2", "sse41"} & set(pyacl.available_isas()) == {"avx2"}:
+        pytest.skip("AVX2 borrows this mover from SSE4.1, which this build lacks")
     for place, offset in (("start", 16), ("end", 0)):
         view = guarded(make_view(), place)
         memory = np.empty(view.nbytes + 128, np.uint8)

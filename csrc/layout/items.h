@@ -3,6 +3,20 @@
 #pragma once
 
 #include "layout/movers.h"
+#ifdef ISA
+#include "simd/simd.h"
+#endif
+
+// memcpy of a constant size, for which compilers use no more than half of an AVX2 register.
+INLINE void move_bytes(uint8_t *dst, const uint8_t *src, ptrdiff_t size) {
+#ifdef ISA
+    if (size >= VECTOR_BYTES) {
+        UNROLL for (ptrdiff_t at = 0; at < size; at += VECTOR_BYTES) vi_store(dst + at, vi_load(src + at));
+        return;
+    }
+#endif
+    memcpy(dst, src, (size_t)size);
+}
 
 // An item has `bytes`. The rest is constant: it takes one move of `size` bytes, or with `twice` two that overlap.
 typedef struct {
@@ -12,16 +26,19 @@ typedef struct {
 
 INLINE void move_item(uint8_t *dst, const uint8_t *src, ItemMoves item) {
     if (!item.twice) {
-        memcpy(dst, src, (size_t)item.size);
+        move_bytes(dst, src, item.size);
     } else if (item.size < CACHE_LINE) {
-        copy_ends(dst, src, item.bytes, item.size);
+        move_bytes(dst, src, item.size);
+        move_bytes(dst + item.bytes - item.size, src + item.bytes - item.size, item.size);
     } else if (item.bytes >= LONG_ITEM) {
         memcpy(dst, src, (size_t)item.bytes);
     } else {
         // Whole lines of the output, between two ends that overlap them.
-        copy_ends(dst, src, item.bytes, CACHE_LINE);
-        for (ptrdiff_t at = bytes_to_line(dst + 1) + 1; at < item.bytes - CACHE_LINE; at += CACHE_LINE)
-            memcpy(dst + at, src + at, CACHE_LINE);
+        const ptrdiff_t last = item.bytes - CACHE_LINE;
+        move_bytes(dst, src, CACHE_LINE);
+        for (ptrdiff_t at = bytes_to_line(dst + 1) + 1; at < last; at += CACHE_LINE)
+            move_bytes(dst + at, src + at, CACHE_LINE);
+        move_bytes(dst + last, src + last, CACHE_LINE);
     }
 }
 

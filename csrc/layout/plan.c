@@ -98,8 +98,7 @@ static const Family *plan_for_vectors(Plan *plan) {
     if (first.dst_stride != item || item >= QUAD_BYTES || is_fill)
         return NULL;
     const int across = turn_source_axis_forwards(copy);
-    const Isa narrowest = (Isa)min_of(copy->isa, SCALAR_ISA + 1);
-    for (Isa isa = copy->isa; across && is_lane_width(lane_bytes(item)) && isa >= narrowest; isa--) {
+    for (Isa isa = copy->isa; across && is_lane_width(lane_bytes(item)) && isa >= narrowest_isa(copy); isa--) {
         plan->walk.kernels = &layout_kernels[isa];
         const Family *family = plan_transposed(plan, across, isa == copy->isa);
         if (family)

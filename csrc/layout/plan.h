@@ -59,6 +59,9 @@ enum {
     LONG_RUN_BYTES = 4 * CACHE_LINE, // a shorter run of output has too few whole lines to be streamed
 };
 
+// A copy may take the kernels of a narrower instruction set than its own, but none of scalar code instead of vectors.
+static inline Isa narrowest_isa(const Copy *copy) { return (Isa)min_of(copy->isa, SCALAR_ISA + 1); }
+
 void clear_groups(Plan *plan);
 
 static inline void add_to_group(Plan *plan, AxisGroup *group, int index) {

@@ -37,6 +37,7 @@ static void cut_channels(Plan *plan, RouteId route) {
     else
         along->lead = items_to_boundary(plan->copy.dst, along->axes->dst_stride, CACHE_LINE);
     const ptrdiff_t plane_bytes = route == BLOCKS ? CALL_BYTES : BAND_BYTES / MOST_CHANNELS;
+    along->needs_no_table = true;
     cut_group(channels, MOST_CHANNELS, 1);
     cut_group(along, plane_bytes / item, CACHE_LINE);
     walk->source_runs = ROW_RUNS;

@@ -167,6 +167,7 @@ static void cut_items(Plan *plan, RouteId route) {
     cut_group(&walk->columns, size.columns, 1);
     const ptrdiff_t rows = typical_block(&walk->rows);
     walk->tile.across = rows < FEW_ITEMS && typical_block(&walk->columns) > rows && rows * item < CACHE_LINE;
+    walk->rows.needs_no_table = walk->rows.rank == 1 && !needs_row_table && !walk->tile.across;
     repeat_tile(plan, CALL_BYTES / typical_tile_bytes(walk));
 }
 

@@ -65,6 +65,7 @@ const Family *plan_picks(Plan *plan, int most_picks, bool overlaps) {
     for (int i = 0; i < axis; i++)
         plan->is_grouped[i] = true;
     add_to_group(plan, &plan->walk.rows, axis);
+    plan->walk.rows.needs_no_table = true;
     return &families[overlaps];
 }
 
@@ -72,15 +73,16 @@ const Family *plan_picks(Plan *plan, int most_picks, bool overlaps) {
 const Family *plan_any_picks(Plan *plan) {
     enum { ITEMS_PER_PICK = 3, MOST_PICKS = 16 };
     const Copy *copy = &plan->copy;
-    const LayoutKernels *widest = &layout_kernels[copy->isa];
-    while (widest->vector_bytes > QUAD_BYTES && affordable_picks(copy, widest) < 2)
+    const LayoutKernels *widest = &layout_kernels[copy->isa], *narrowest = &layout_kernels[narrowest_isa(copy)];
+    while (widest > narrowest && affordable_picks(copy, widest) < 2)
         widest--;
     const int window = widest->window_bytes;
-    const bool streams_lines = window == CACHE_LINE && !copy->is_block && residence_of(copy->bytes) >= PARTLY_CACHED;
+    const bool prefers_whole_lines = window == CACHE_LINE && !copy->is_block && residence_of(copy->bytes) > IN_LEVEL2;
     plan->walk.kernels = widest;
-    while (plan->walk.kernels->vector_bytes > window)
+    while (plan->walk.kernels > narrowest && plan->walk.kernels->vector_bytes > window)
         plan->walk.kernels--;
-    const Family *family = streams_lines ? NULL : plan_picks(plan, 1, true);
+    const bool may_overlap = plan->walk.kernels->vector_bytes == window && !prefers_whole_lines;
+    const Family *family = may_overlap ? plan_picks(plan, 1, true) : NULL;
     if (family)
         return family;
     plan->walk.kernels = widest;

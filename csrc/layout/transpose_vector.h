@@ -17,6 +17,48 @@ INLINE void transpose_tail(const Tile *tile, const uint8_t *src, uint8_t *dst, p
 // An entry of a table, in a register of its own. A compiler then makes it the index of a load, and saves an addition.
 INLINE ptrdiff_t as_index(ptrdiff_t offset) { return (ptrdiff_t)unforeseen((const uint8_t *)offset); }
 
+// Where a tile's rows lie in the source, or its columns in the output. Loops that step by a stride are a fifth faster
+// than those that read a table between their stores.
+typedef struct {
+    const ptrdiff_t *offsets;
+    ptrdiff_t stride;
+    bool is_regular; // a constant, in a kernel
+} Spacing;
+
+INLINE Spacing row_spacing(const Tile *tile, bool is_regular) {
+    return (Spacing){.offsets = tile->rows.src, .stride = tile->rows.src_stride, .is_regular = is_regular};
+}
+
+INLINE Spacing column_spacing(const Tile *tile, bool is_regular) {
+    return (Spacing){.offsets = tile->columns.dst, .stride = tile->columns.dst_stride, .is_regular = is_regular};
+}
+
+INLINE bool has_regular_sides(const Tile *tile) { return tile->rows.is_regular && tile->columns.is_regular; }
+
+// Steps through the rows or columns of a Spacing.
+typedef struct {
+    Spacing spacing;
+    const uint8_t *base, *address;
+    ptrdiff_t index;
+} Cursor;
+
+// A regular spacing has its first row or column at `base`, and the table of any other counts from there.
+INLINE Cursor cursor_at(const uint8_t *base, Spacing spacing, ptrdiff_t index) {
+    const uint8_t *address = spacing.is_regular ? base + index * spacing.stride : NULL;
+    return (Cursor){.spacing = spacing, .base = base, .address = address, .index = index};
+}
+
+// Returns the cursor's address, and moves it `steps` on.
+INLINE uint8_t *take(Cursor *cursor, ptrdiff_t steps) {
+    const ptrdiff_t index = cursor->index;
+    const uint8_t *address = cursor->address;
+    cursor->index += steps;
+    if (!cursor->spacing.is_regular)
+        return (uint8_t *)cursor->base + cursor->spacing.offsets[index];
+    cursor->address = unforeseen((const uint8_t *)((uintptr_t)address + (uintptr_t)(steps * cursor->spacing.stride)));
+    return (uint8_t *)address;
+}
+
 // Takes a quad from each of n * QUADS rows, and gives a vector for each of its n columns. The rows lie at `offsets`,
 // or without them `stride` apart.
 INLINE void load_rows(const uint8_t *src, const ptrdiff_t *offsets, ptrdiff_t stride, bool is_regular, int n, vi *v) {
@@ -34,26 +76,10 @@ INLINE void load_rows(const uint8_t *src, const ptrdiff_t *offsets, ptrdiff_t st
 #define WIDEN(i, width, lane) (i % lane < width ? i / lane * width + i % lane : 0)
 #define NARROW(i, width, lane) (i < 12 ? i / width * lane + i % width : 0)
 
-// The rows of a tall transpose, as load_rows takes them.
-typedef struct {
-    const ptrdiff_t *offsets;
-    ptrdiff_t stride;
-    bool is_regular;
-} Rows;
-
-// Asks for the line after `src` in `count` rows from `first`.
-INLINE void read_ahead(const uint8_t *src, Rows rows, ptrdiff_t first, int count) {
-    const uint8_t *next = src + CACHE_LINE + (rows.is_regular ? first * rows.stride : 0);
-    UNROLL for (int i = 0; i < count; i++) {
-        PREFETCH(next + (rows.is_regular ? 0 : rows.offsets[first + i]));
-        next = rows.is_regular ? unforeseen(next + rows.stride) : next;
-    }
-}
-
 // Loads a quad from each of a vector's worth of rows, from `row` on, and stores a whole vector for each of its columns.
 // A widening load has four spare bytes. Near the end of a row it begins `skip` bytes early, so as to stay inside.
-INLINE void transpose_quad(const uint8_t *src, Rows rows, ptrdiff_t row, uint8_t *dst, const ptrdiff_t *column_offsets,
-                           int width, int skip) {
+INLINE void transpose_quad(const uint8_t *src, Spacing rows, ptrdiff_t row, uint8_t *dst, Spacing columns,
+                           ptrdiff_t column, int width, int skip) {
     static const uint8_t widen[2][QUAD_BYTES] = {{BYTES16(WIDEN, 0, 3, 4)}, {BYTES16(WIDEN, 0, 6, 8)}};
     static const uint8_t narrow[2][QUAD_BYTES] = {{BYTES16(NARROW, 0, 3, 4)}, {BYTES16(NARROW, 0, 6, 8)}};
     const int lane = (int)lane_bytes(width), n = QUAD_BYTES / lane;
@@ -63,9 +89,9 @@ INLINE void transpose_quad(const uint8_t *src, Rows rows, ptrdiff_t row, uint8_t
               n, v);
     UNROLL for (int i = 0; i < n; i++) v[i] = is_widened(width) ? vi_shuffle(v[i], widening) : v[i];
     zip_quads(v, n, lane);
-    dst = (uint8_t *)unforeseen(dst + row * width);
+    Cursor cursor = cursor_at(unforeseen(dst + row * width), columns, column);
     UNROLL for (int i = 0; i < n; i++) {
-        uint8_t *to = dst + as_index(column_offsets[i]);
+        uint8_t *to = take(&cursor, 1);
         if (is_widened(width))
             vi_store_12_per_quad(to, vi_shuffle(v[i], vi_repeat_quad(narrow[width == 6])));
         else
@@ -79,7 +105,8 @@ INLINE void transpose_tall(const Tile *tile, const uint8_t *src, uint8_t *dst, i
     const int n = QUAD_BYTES / (int)lane_bytes(width), step = n * QUADS;
     const int quads = width == 4 || width == 8 ? 2 : 1, visits = CACHE_LINE / QUAD_BYTES / quads;
     const ptrdiff_t last_row = tile->rows.count - step, columns = tile->columns.count;
-    const Rows rows = {.offsets = tile->rows.src, .stride = tile->rows.src_stride, .is_regular = is_regular};
+    const Spacing rows = row_spacing(tile, is_regular), output = column_spacing(tile, is_regular);
+    dst += is_regular ? output.offsets[0] : 0; // a band of a tile begins within the table
     assert(last_row >= 0 && columns * width >= QUAD_BYTES);
     PrefetchList *prefetcher = tile->prefetcher;
     const bool reads_ahead = tile->reads_ahead;
@@ -88,15 +115,16 @@ INLINE void transpose_tall(const Tile *tile, const uint8_t *src, uint8_t *dst, i
         const ptrdiff_t second = quads > 1 ? min_of(n, columns - n - column) : 0; // 0 if there is no second quad
         const ptrdiff_t share = (size_t)column / (size_t)(quads * n) % (size_t)visits * (size_t)step / (size_t)visits;
         const uint8_t *from = src + column * width;
-        const ptrdiff_t *offsets = tile->columns.dst + column;
         for (ptrdiff_t row = 0;; row = min_of(row + step, last_row)) {
             if (prefetcher)
                 prefetch_listed(prefetcher, step * (n + second) * width);
-            if (reads_ahead)
-                read_ahead(from, rows, row + share, (step + visits - 1) / visits);
-            transpose_quad(from, rows, row, dst, offsets, width, skip);
+            if (reads_ahead) {
+                Cursor cursor = cursor_at(from, rows, row + share);
+                UNROLL for (int i = 0; i < step; i += visits) PREFETCH((uintptr_t)take(&cursor, 1) + CACHE_LINE);
+            }
+            transpose_quad(from, rows, row, dst, output, column, width, skip);
             if (second)
-                transpose_quad(from + second * width, rows, row, dst, offsets + second, width, skip);
+                transpose_quad(from + second * width, rows, row, dst, output, column + second, width, skip);
             if (row == last_row)
                 break;
         }
@@ -128,10 +156,13 @@ INLINE void transpose_few_columns(const Tile *tile, const uint8_t *src, uint8_t 
 
 // Loads whole vectors from a quad's worth of rows, and stores a quad for each column.
 // With less than a quad of rows each store runs on into the next column, which must follow without a gap.
-INLINE void transpose_wide(const Tile *tile, const uint8_t *src, uint8_t *dst, int width, bool has_few_rows) {
+INLINE void transpose_wide(const Tile *tile, const uint8_t *src, uint8_t *dst, int width, bool has_few_rows,
+                           bool is_regular) {
     const int n = QUAD_BYTES / width, step = n * QUADS;
     const ptrdiff_t rows = tile->rows.count, columns = tile->columns.count - (has_few_rows ? SHORT_SIDE_TAIL : 0);
-    const ptrdiff_t *row_offsets = tile->rows.src, *column_offsets = tile->columns.dst;
+    const ptrdiff_t *row_offsets = tile->rows.src;
+    const Spacing output = column_spacing(tile, is_regular);
+    uint8_t *base = dst + (is_regular ? output.offsets[0] : 0);
     assert(columns >= step);
     assert(has_few_rows ? tile->columns.dst_stride == rows * width : rows >= n);
     for (ptrdiff_t column = 0; column < columns; column = next_block(column, step, columns)) {
@@ -141,8 +172,8 @@ INLINE void transpose_wide(const Tile *tile, const uint8_t *src, uint8_t *dst, i
             UNROLL for (int i = 0; i < n; i++) v[i] =
                 vi_load(src + row_offsets[has_few_rows && i >= rows ? 0 : row + i] + column * width);
             zip_quads(v, n, width);
-            UNROLL for (int q = 0; q < QUADS; q++) UNROLL for (int i = 0; i < n; i++)
-                vi_store_quad(dst + column_offsets[column + q * n + i] + row * width, v[i], q);
+            Cursor cursor = cursor_at(base + row * width, output, column);
+            UNROLL for (int i = 0; i < step; i++) vi_store_quad(take(&cursor, 1), v[i % n], i / n);
         }
     }
     if (has_few_rows)
@@ -186,9 +217,11 @@ INLINE void transpose_short(const Tile *tile, const uint8_t *src, uint8_t *dst, 
     else if (width == 1 && down <= QUAD_BYTES / 2)
         transpose_eight_rows(tile, src, dst);
     else if (may_be_short && down < QUAD_BYTES)
-        transpose_wide(tile, src, dst, width, true);
+        transpose_wide(tile, src, dst, width, true, true);
+    else if (tile->columns.is_regular)
+        transpose_wide(tile, src, dst, width, false, true);
     else
-        transpose_wide(tile, src, dst, width, false);
+        transpose_wide(tile, src, dst, width, false, false);
 }
 
 INLINE void transpose_as(const Tile *tile, int width, TileShape shape) {
@@ -232,6 +265,6 @@ static void transpose(const Tile *tile) {
     };
     const ptrdiff_t width = tile->item_bytes, down = tile->rows.count * width, across = tile->columns.count * width;
     const bool is_tall = is_widened(width) || (down >= VECTOR_BYTES && across >= QUAD_BYTES);
-    const TileShape shape = !is_tall ? SHORT_SIDED : tile->rows.is_regular ? TALL_REGULAR : TALL;
+    const TileShape shape = !is_tall ? SHORT_SIDED : has_regular_sides(tile) ? TALL_REGULAR : TALL;
     by_width[width][shape](tile);
 }

@@ -91,7 +91,7 @@ INLINE TileSide describe_side(const AxisGroup *group, ptrdiff_t block, ptrdiff_t
     if (group->rank <= 1) {
         tile->src += first * axis.src_stride;
         tile->dst += first * axis.dst_stride;
-        if (count > tables->filled && count <= MAX_SIDE)
+        if (count > tables->filled && count <= MAX_SIDE && !group->needs_no_table)
             tabulate_regular(axis, count, tables);
     } else if (first != tables->first || last != tables->last) {
         assert(count <= MAX_SIDE);

@@ -15,6 +15,7 @@ typedef struct {
     int rank;
     pyacl_axis *axes;
     ptrdiff_t length, lead, block, blocks;
+    bool needs_no_table; // it has one axis, of which the mover reads only the strides
 } AxisGroup;
 
 typedef enum {
