@@ -80,6 +80,14 @@ def test_a_transparent_border():
     assert_as_rgb(paste, noisy_planes(SOURCE))
 
 
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_float_results(dtype):
+    planes, maps = noisy_planes(SOURCE), mixed_maps(SOURCE)
+    assert_as_rgb(lambda src: pyacl.remap(src, *maps, dtype=dtype), planes)
+    assert_as_rgb(lambda src: pyacl.warp_affine(src, MATRICES["turn"], dtype=dtype), planes)
+    assert_as_rgb(lambda src: pyacl.resize(src, (20, 50), dtype=dtype), planes)
+
+
 def test_layouts():
     frame = YUV(*noisy_planes((4, 6)), matrix="bt601")
     for layout in ("HWC", "CHW", "NHW"):

@@ -105,3 +105,37 @@ void fetch_pixel(const Source *source, ptrdiff_t image, ptrdiff_t x, ptrdiff_t y
                                 .dst_type = source->images.type});
     }
 }
+
+Region cheapest_around(const Source *source, Region region) {
+    return source->yuv ? whole_steps(source, region) : region;
+}
+
+static void foresee_rows(const pyacl_images *stored, Region region) {
+    Prefetcher rows = prefetcher_over_region(stored, region);
+    prefetch_runs(&rows, rows.runs);
+}
+
+void foresee_fetch(const Source *source, Region region) {
+    const pyacl_images *images = &source->images;
+    const ptrdiff_t right = min_of(region.x + region.width, images->width),
+                    bottom = min_of(region.y + region.height, images->height);
+    region.x = max_of(region.x, 0);
+    region.y = max_of(region.y, 0);
+    region.width = right - region.x;
+    region.height = bottom - region.y;
+    if (region.width <= 0 || region.height <= 0)
+        return;
+    foresee_rows(images, region);
+    const pyacl_yuv *yuv = source->yuv;
+    const Packing packing = yuv ? packing_of(yuv) : PACKED;
+    if (packing == PACKED)
+        return;
+    const Region samples = {.x = region.x >> yuv->x_shift,
+                            .y = region.y >> yuv->y_shift,
+                            .width = ((right - 1) >> yuv->x_shift) - (region.x >> yuv->x_shift) + 1,
+                            .height = ((bottom - 1) >> yuv->y_shift) - (region.y >> yuv->y_shift) + 1};
+    for (int plane = 0; plane < (packing == PAIRED ? 1 : 2); plane++) {
+        const pyacl_images chroma = plane_view(plane ? yuv->v : yuv->u, samples);
+        foresee_rows(&chroma, (Region){.width = samples.width, .height = samples.height});
+    }
+}

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "image/copy.h"
+#include "image/yuv.h"
 
 typedef struct {
     Isa isa;
@@ -12,6 +13,7 @@ typedef struct {
     pyacl_type stored_type;
     const struct pyacl_yuv *yuv;
     ptrdiff_t first_channel; // of the whole source
+    ptrdiff_t spare_columns; // the most that cheapest_around adds
 } Source;
 
 // The items as they lie in memory. A frame has none such.
@@ -30,7 +32,8 @@ INLINE Source open_source(Isa isa, const pyacl_source *given) {
                      .lends = !given->images.swapped && !given->casts && !given->yuv,
                      .casts = given->casts,
                      .stored_type = given->stored_type,
-                     .yuv = given->yuv};
+                     .yuv = given->yuv,
+                     .spare_columns = given->yuv ? yuv_kernels[isa].step : 0};
     source.images = tidy_strides(stored_images(&source));
     source.images.type = given->images.type;
     source.images.item_bytes = given->images.item_bytes;
@@ -54,3 +57,22 @@ void fetch_region(const Source *source, Region region, const pyacl_images *buffe
 
 // The same for one pixel, packed.
 void fetch_pixel(const Source *source, ptrdiff_t image, ptrdiff_t x, ptrdiff_t y, uint8_t *pixel);
+
+// One row of taps for each of `count` pixels. Tap j of pixel i lies at (columns[j * column_pitch + i], rows[i]).
+typedef struct {
+    ptrdiff_t image;
+    int count, taps;
+    const int32_t *rows, *columns; // INT32_MIN is read as 0
+    ptrdiff_t column_pitch;
+} TapRow;
+
+enum { MOST_TAP_ROW_BYTES = 8 << 10 }; // of one pixel's taps, as they are stored
+
+// Copies the taps to `dst`, packed, pixel by pixel. It is many times faster than fetch_pixel on each.
+void fetch_tap_row(const Source *source, const TapRow *row, uint8_t *dst);
+
+// A region that holds `region`, and is no slower to fetch.
+Region cheapest_around(const Source *source, Region region);
+
+// Asks for the memory of a region that is likely to be fetched soon. It may lie outside the source.
+void foresee_fetch(const Source *source, Region region);

@@ -37,7 +37,7 @@ INLINE void plan_footprint(const WarpJob *job, FootprintKind kind, ptrdiff_t ima
     plan->cells = cells;
     plan->region = region;
     plan->pixel_stride = lent ? job->source.images.pixel_stride : pass_pixel_bytes(job);
-    plan->row_stride = lent ? job->source.images.row_stride : pitch_of_copy(region.width * pass_pixel_bytes(job));
+    plan->row_stride = lent ? job->source.images.row_stride : footprint_pitch(job, region.width);
 }
 
 // The cells whose taps, and what is over-read with them, can all be read from one footprint without padding.

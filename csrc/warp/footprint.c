@@ -46,16 +46,30 @@ typedef struct {
     Region region;
 } Pixels;
 
-static Pixels fetch(const WarpJob *job, const Pass *pass, Region region, uint8_t *buffer, CopyScratch *copy) {
-    pyacl_images fetched = pass->channels.source.images;
-    fetched.width = region.width;
-    fetched.height = region.height;
-    fetched = packed_like(fetched, buffer, false);
+// The next tile's source lies about as far from this one's as this one's does from the last's.
+static void foresee_next(const Source *source, Region region, FootprintScratch *scratch) {
+    Region next = region;
+    next.x += region.x - scratch->last_fetched.x;
+    next.y += region.y - scratch->last_fetched.y;
+    scratch->last_fetched = region;
+    if (next.x != region.x || next.y != region.y)
+        foresee_fetch(source, next);
+}
+
+static Pixels fetch(const WarpJob *job, const Pass *pass, Region region, FootprintScratch *scratch, CopyScratch *copy) {
+    const Source *source = &pass->channels.source;
+    Pixels pixels = {.first = scratch->fetched, .row_stride = footprint_pitch(job, region.width), .region = region};
+    if (!region.width || !region.height)
+        return pixels;
+    const Region wider = cheapest_around(source, region);
+    pyacl_images fetched = packed_like(crop(&source->images, wider), scratch->fetched, false);
     fetched.pixel_stride = pass_pixel_bytes(job); // the last pass may have fewer channels
-    fetched.row_stride = pitch_of_copy(region.width * fetched.pixel_stride);
-    if (region.width && region.height)
-        fetch_region(&pass->channels.source, region, &fetched, copy);
-    return (Pixels){.first = buffer, .row_stride = fetched.row_stride, .region = region};
+    fetched.row_stride = pixels.row_stride;
+    fetch_region(source, wider, &fetched, copy);
+    if (job->prefetches)
+        foresee_next(source, region, scratch);
+    pixels.first += (region.x - wider.x) * fetched.pixel_stride;
+    return pixels;
 }
 
 static Pixels whole_image(const pyacl_images *source, ptrdiff_t image) {
@@ -111,11 +125,11 @@ const uint8_t *present_footprint(const WarpJob *job, const Pass *pass, const Til
     }
     if (plan->kind == FETCHED_FOOTPRINT) {
         note_route("warp.fetched");
-        return fetch(job, pass, *region, scratch->fetched, copy).first;
+        return fetch(job, pass, *region, scratch, copy).first;
     }
     if (pads_in_place(job))
         pad(job, pass, plan, whole_image(source, region->image), scratch->padded);
     else
-        pad(job, pass, plan, fetch(job, pass, folded_region(job, *region), scratch->fetched, copy), scratch->padded);
+        pad(job, pass, plan, fetch(job, pass, folded_region(job, *region), scratch, copy), scratch->padded);
     return scratch->padded;
 }

@@ -122,6 +122,7 @@ typedef struct {
 } Pass;
 
 typedef struct {
+    Region last_fetched;
     LINE_ALIGNED uint8_t fetched[FOOTPRINT_BYTES + LONGEST_VECTOR];
     union { // a transparent border is never padded
         uint8_t padded[FOOTPRINT_BYTES + LONGEST_VECTOR];
@@ -134,9 +135,14 @@ INLINE ptrdiff_t pitch_of_copy(ptrdiff_t row_bytes) {
     return ((ceil_div(row_bytes, PADDING_STEP) + 1) | 1) * PADDING_STEP;
 }
 
+// Of a footprint that is not lent. It has room for the columns that the source would rather fetch too.
+INLINE ptrdiff_t footprint_pitch(const WarpJob *job, ptrdiff_t width) {
+    return pitch_of_copy((width + job->source.spare_columns) * pass_pixel_bytes(job));
+}
+
 INLINE bool copy_fits(const WarpJob *job, Region region) {
     const ptrdiff_t rows = region.height + (job->lane_bytes ? MOST_EXTRA_ROWS : 0);
-    return pitch_of_copy(region.width * pass_pixel_bytes(job)) * rows <= FOOTPRINT_BYTES;
+    return footprint_pitch(job, region.width) * rows <= FOOTPRINT_BYTES;
 }
 
 // Whether padding can copy from the source where it lies.

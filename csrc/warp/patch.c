@@ -35,15 +35,45 @@ static void fetch_taps(const TilePass *tile, PixelList list, uint8_t *patch) {
 enum { FARTHEST_FOLD = 1 << 21, LARGEST_FOLDED_OFFSET = 1 << 30 };
 
 static bool folds_in_32_bits(const TilePass *tile) {
-    const Source *source = &tile->pass->channels.source;
-    const pyacl_images *images = &source->images;
+    const pyacl_images *images = &tile->pass->channels.source.images;
     const Positions *positions = tile->positions;
     const int64_t longest_side = max_of(images->width, images->height);
     const int64_t farthest_origin = max_of(magnitude(positions->origin_x), magnitude(positions->origin_y));
+    return positions->cells && max_of(longest_side, farthest_origin) < FARTHEST_FOLD;
+}
+
+// Whether taps can be copied from where they lie, by their folded offsets.
+static bool has_offsets(const Source *source) {
+    const pyacl_images *images = &source->images;
     const bool packed = images->channels == 1 || images->channel_stride == images->item_bytes;
-    return positions->cells && source->lends && packed && max_of(longest_side, farthest_origin) < FARTHEST_FOLD &&
+    return source->lends && packed &&
            images->width * magnitude(images->pixel_stride) + images->height * magnitude(images->row_stride) <
                LARGEST_FOLDED_OFFSET;
+}
+
+// From folded indices. The taps that lie outside are fetched from the edge, and then covered with the background.
+static void fetch_folded_taps(const TilePass *tile, PixelList list, PatchScratch *scratch) {
+    const int taps = tile->job->filter->taps, bytes = bytes_of(tile->pass->pixel);
+    for (int k = 0; k < taps; k++) {
+        const TapRow row = {.image = tile->image,
+                            .count = list.count,
+                            .taps = taps,
+                            .rows = scratch->tap_y[k],
+                            .columns = (const int32_t *)scratch->tap_x,
+                            .column_pitch = TILE_ROOM};
+        fetch_tap_row(&tile->pass->channels.source, &row, scratch->patch + k * list.count * taps * bytes);
+    }
+    for (int i = 0; i < list.count; i++) {
+        const int32_t ends =
+            scratch->tap_x[0][i] | scratch->tap_x[taps - 1][i] | scratch->tap_y[0][i] | scratch->tap_y[taps - 1][i];
+        const uint8_t *background = tile->background.first + list.pixels[i] * tile->background.step;
+        for (int k = 0; k < taps && ends < 0; k++) {
+            for (int j = 0; j < taps; j++) {
+                if (scratch->tap_y[k][i] == OUTSIDE || scratch->tap_x[j][i] == OUTSIDE)
+                    copy_small(scratch->patch + ((k * list.count + i) * taps + j) * bytes, background, bytes);
+            }
+        }
+    }
 }
 
 INLINE void copy_taps(const TilePass *tile, PixelList list, int taps, bool fills, ptrdiff_t bytes,
@@ -88,18 +118,24 @@ static void fold_taps(const TilePass *tile, PixelList list, PatchScratch *scratc
     const WarpJob *job = tile->job;
     const Positions *positions = tile->positions;
     const int taps = job->filter->taps;
+    const bool by_offsets = has_offsets(&tile->pass->channels.source);
+    const ptrdiff_t strides[2] = {job->source.images.pixel_stride, job->source.images.row_stride};
     for (int i = 0; i < list.count; i++)
         scratch->cells[i] = positions->cells[list.pixels[i]];
     for (int axis = 0; axis < 2; axis++) {
-        const Folding folding = {
-            .cells = scratch->cells,
-            .count = list.count,
-            .taps = taps,
-            .y_axis = axis,
-            .first_tap = (int32_t)(axis ? positions->origin_y : positions->origin_x) - taps_before(taps),
-            .stride = (int32_t)(axis ? job->source.images.row_stride : job->source.images.pixel_stride),
-            .rule = axis ? &job->coordinates.rule_y : &job->coordinates.rule_x};
+        const Folding folding = {.cells = scratch->cells,
+                                 .count = list.count,
+                                 .taps = taps,
+                                 .y_axis = axis,
+                                 .first_tap =
+                                     (int32_t)(axis ? positions->origin_y : positions->origin_x) - taps_before(taps),
+                                 .stride = by_offsets ? (int32_t)strides[axis] : 1,
+                                 .rule = axis ? &job->coordinates.rule_y : &job->coordinates.rule_x};
         job->kernels->fold(&folding, axis ? scratch->tap_y : scratch->tap_x);
+    }
+    if (!by_offsets) {
+        fetch_folded_taps(tile, list, scratch);
+        return;
     }
 #define COPY_TAPS(bytes) copy_taps_sized(tile, list, bytes, scratch)
     SWITCH_PIXEL_BYTES(bytes_of(tile->pass->pixel), COPY_TAPS)

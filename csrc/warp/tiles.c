@@ -179,6 +179,7 @@ void run_warp(const void *planned, ptrdiff_t begin, ptrdiff_t end, void *memory)
     Scratch *scratch = memory;
     scratch->pass_index = -1;
     scratch->unfilled.width = 0;
+    scratch->footprint.last_fetched = (Region){0};
     scratch->addresses.tiles_until_windows = 0;
     begin_locating(&scratch->coordinates);
     Region next = tile_numbered(&job->tiling, begin);
