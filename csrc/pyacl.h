@@ -8,5 +8,6 @@
 #include "api/reorder.h"
 #include "api/resize.h"
 #include "api/runtime.h"
+#include "api/volume.h"
 #include "api/warp.h"
 #include "api/yuv.h"

@@ -76,3 +76,6 @@ include "_bindings/opencv_colours.pxi"
 include "_bindings/opencv_resize.pxi"
 include "_bindings/opencv_warps.pxi"
 include "_bindings/opencv_lenses.pxi"
+
+# Volumes
+include "_bindings/volumes.pxi"

@@ -7,11 +7,13 @@ import numpy as np
 import pytest
 
 import pyacl
-from pyacl import acl
+from pyacl import acl, volume
 
 PUBLIC = {
-    **{module.__name__: module for module in (pyacl, acl)},
-    **{f"{module.__name__}.{name}": getattr(module, name) for module in (pyacl, acl) for name in module.__all__},
+    **{module.__name__: module for module in (pyacl, acl, volume)},
+    **{
+        f"{module.__name__}.{name}": getattr(module, name) for module in (pyacl, acl, volume) for name in module.__all__
+    },
 }
 
 

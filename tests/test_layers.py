@@ -5,7 +5,7 @@ import re
 import pytest
 from support.routes import CSRC
 
-LAYERS = ["api", "base", "simd", "convert", "layout", "image", "coordinates", "warp", "resize"]
+LAYERS = ["api", "base", "simd", "convert", "layout", "image", "coordinates", "warp", "resize", "volume"]
 
 
 def included_by(path):
