@@ -1,4 +1,5 @@
 #include "image/filter.h"
+#include "image/lanczos.h"
 
 const Filter *filter_for(pyacl_interpolation interpolation) {
     static const Filter filters[] = {
@@ -17,8 +18,9 @@ const Filter *filter_for(pyacl_interpolation interpolation) {
 }
 
 // sin(pi x) / (pi x) for x >= 0. The C library's sine differs between platforms in its last bit, so this is Taylor's
-// series about the nearest whole number, whose next term is under 1e-18.
-static double sinc(double x) {
+// series about the nearest whole number, whose next term is under 1e-18. It has no branch, so that compilers
+// vectorise a loop over it.
+INLINE double sinc(double x) {
     static const double terms[] = {
         // (-pi^2)^k / (2k + 1)!
         1.0,
@@ -37,9 +39,15 @@ static double sinc(double x) {
     const double rest = x - whole, square = rest * rest;
     double sum = 0;
     UNROLL for (int k = sizeof terms / sizeof *terms - 1; k >= 0; k--) sum = sum * square + terms[k];
-    if (whole == 0)
-        return sum;
-    return (whole % 2 ? -rest : rest) * sum / x;
+    const int sign = 1 - 2 * (whole & 1), is_far = whole > 0; // near zero, rest / x is 1, even at 0
+    return (rest * (sign * is_far) + (1 - is_far)) * sum / (x * is_far + (1 - is_far));
 }
 
 double lanczos_weight(double d, int lobes) { return sinc(d) * sinc(d / lobes); }
+
+void weigh_by_lanczos(double *distances, ptrdiff_t count, int lobes) {
+    for (ptrdiff_t i = 0; i < count; i++) {
+        const double d = fabs(distances[i]), within = d < lobes ? d : lobes; // where the weight is zero
+        distances[i] = sinc(within) * sinc(within / lobes);
+    }
+}

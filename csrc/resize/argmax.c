@@ -125,11 +125,23 @@ static Blending plan_blending(const ResizeTile *tile, bool are_last) {
     return plan;
 }
 
+// Each channel gives only a few short rows, far from those of the last.
+static void prefetch_later_channel(const SourceRows *rows, TapRange range) {
+    enum { CHANNELS_AHEAD = 2 };
+    Prefetcher later = rows->upcoming;
+    later.next_run +=
+        (uintptr_t)(CHANNELS_AHEAD * rows->job->source.images.channel_stride + range.first * later.stride);
+    later.runs = range.count;
+    prefetch_runs(&later, later.runs);
+}
+
 static void go_across(ResizeTile *tile, const Blending *plan, ptrdiff_t channel, uint8_t *plane) {
     const Source source = source_channels(&tile->job->source, channel, 1);
     ColumnFilter *filter = &tile->columns.filter;
     filter->careful = false;
     open_source_rows(&tile->source, &source, tile->image, tile->columns.source, tile->columns.overread);
+    if (prefetches_source(&tile->source))
+        prefetch_later_channel(&tile->source, plan->source);
     for (ptrdiff_t done = 0; done < plan->source.count; done += ROWS_TOGETHER) {
         const uint8_t *src[ROWS_TOGETHER];
         uint8_t *dst[ROWS_TOGETHER];
@@ -160,6 +172,13 @@ static bool enter_group(ResizeTile *tile, const Blending *plan, ptrdiff_t first_
                 break;
             entrants.weights[entrants.rows] = taps.count == 2 ? (float)table->weights[2 * row + 1] : 0;
         }
+        const Region place = {.image = tile->image,
+                              .x = tile->left,
+                              .y = table->first_output + y,
+                              .width = tile->width,
+                              .height = entrants.rows};
+        if (first_channel + channels == tile->job->source.images.channels)
+            entrants.upcoming = prefetcher_over_region(&tile->job->output.images, place);
         const Leaders leaders = leaders_of(&tile->writer, y * plan->padded_width * (ptrdiff_t)sizeof(float));
         if (!leader_kernels[tile->job->source.isa].enter_blends(&entrants, leaders))
             return false;

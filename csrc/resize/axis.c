@@ -1,4 +1,5 @@
 #include "resize/axis.h"
+#include "image/lanczos.h"
 
 // What rounding leaves of a weight that should be zero.
 #define NEGLIGIBLE 1e-11
@@ -147,6 +148,20 @@ INLINE double raw_weight(const ResizeAxis *axis, double centre, ptrdiff_t tap) {
     return weight_at(axis, (double)tap + 0.5 - centre);
 }
 
+// The raw weights of a range of taps.
+INLINE void raw_weights(const ResizeAxis *axis, double centre, TapRange taps, double *weights) {
+    if (axis->filter.kind != LANCZOS_FILTER) {
+        for (ptrdiff_t i = 0; i < taps.count; i++)
+            weights[i] = raw_weight(axis, centre, taps.first + i);
+        return;
+    }
+    for (ptrdiff_t i = 0; i < taps.count; i++)
+        weights[i] = ((double)(taps.first + i) + 0.5 - centre) * (1 / axis->stretch);
+    weigh_by_lanczos(weights, taps.count, axis->filter.taps / 2);
+    for (ptrdiff_t i = 0; i < taps.count; i++)
+        weights[i] = fabs(weights[i]) > NEGLIGIBLE ? weights[i] : 0;
+}
+
 // The taps within reach of `centre`, wherever the image ends.
 INLINE TapRange reached_taps(const ResizeAxis *axis, double centre) {
     return (TapRange){.first = round_down(centre - axis->reach + 0.5), .count = unclipped_taps(axis)};
@@ -168,8 +183,7 @@ static NOINLINE void add_beyond_edges(const ResizeAxis *axis, double centre, Tap
 
 INLINE TapRange weigh_output(const ResizeAxis *axis, double centre, double *weights) {
     const TapRange reached = reached_taps(axis, centre), inside = inside_image(axis, reached);
-    for (ptrdiff_t i = 0; i < inside.count; i++)
-        weights[i] = raw_weight(axis, centre, inside.first + i);
+    raw_weights(axis, centre, inside, weights);
     if (axis->repeats_edge && inside.count < reached.count)
         add_beyond_edges(axis, centre, inside, weights);
 
@@ -302,8 +316,7 @@ void long_weights(const ResizeAxis *axis, ptrdiff_t output, TapRange some, doubl
     const ResizeAxis copy = *axis; // which the stores below cannot change
     const double centre = centre_of(axis, output);
     const ptrdiff_t first = some.first + axis->origin, last = first + some.count - 1;
-    for (ptrdiff_t i = 0; i < some.count; i++)
-        weights[i] = raw_weight(&copy, centre, first + i);
+    raw_weights(&copy, centre, (TapRange){.first = first, .count = some.count}, weights);
     weights[0] = long_weight(axis, centre, first);
     weights[some.count - 1] = long_weight(axis, centre, last);
 }

@@ -4,6 +4,7 @@
 
 #include "base/isa.h"
 #include "base/numbers.h"
+#include "base/prefetch.h"
 
 // Two arrays with a lane for each pixel, which hold nothing before channel 0 has been entered.
 //
@@ -31,6 +32,7 @@ typedef struct {
     ptrdiff_t plane_stride, channels, first_channel, pixels;
     int rows; // up to BLENDS_TOGETHER. Their leaders follow one another
     float weights[BLENDS_TOGETHER];
+    Prefetcher upcoming; // a run for each row, or none, which is asked for in step with the pixels
 } BlendedEntrants;
 
 typedef struct {

@@ -67,6 +67,8 @@ static void enter(const Entrants *entrants, Leaders leaders) {
 // The rows share their loads and their difference. A sum of the differences shows any that is not finite.
 INLINE bool enter_rows(BlendedEntrants e, Leaders leaders, int rows) {
     vf weights[BLENDS_TOGETHER], watch = vf_set(0);
+    Prefetcher upcoming = e.upcoming;
+    upcoming.run_bytes = ceil_div(e.upcoming.run_bytes, e.pixels / LANES);
     UNROLL for (int row = 0; row < rows; row++) weights[row] = vf_set(e.weights[row]);
     for (ptrdiff_t at = 0; at < 4 * e.pixels; at += VECTOR_BYTES) {
         vf best[BLENDS_TOGETHER], indices[BLENDS_TOGETHER], falls = vf_set(0);
@@ -74,6 +76,10 @@ INLINE bool enter_rows(BlendedEntrants e, Leaders leaders, int rows) {
             best[row] = e.first_channel ? vf_load(leaders.scores + 4 * row * e.pixels + at) : vf_set(-INFINITY);
             indices[row] = vf_load(leaders.indices + 4 * row * e.pixels + at);
         }
+        for (ptrdiff_t run = 0; run < upcoming.runs; run++)
+            for (ptrdiff_t line = 0; line < upcoming.run_bytes; line += CACHE_LINE)
+                PREFETCH_TO_LEVEL2(upcoming.next_run + (uintptr_t)(run * upcoming.stride + line));
+        upcoming.next_run += (uintptr_t)upcoming.run_bytes;
         for (ptrdiff_t c = 0; c < e.channels; c++) {
             const vf top = vf_load(e.top + c * e.plane_stride + at);
             const vf fall = vf_sub(top, vf_load(e.bottom + c * e.plane_stride + at));

@@ -111,7 +111,7 @@ void plan_arithmetic(const pyacl_resizing *call, ResizeJob *job) {
 
 enum {
     MOST_PASS_CHANNELS = 1024,
-    MOST_BLOCK_ROWS = 32,      // enough for a transpose to use what it loads, and to repay planning a copy
+    MOST_BLOCK_ROWS = 32,      // enough to repay planning a copy
     NARROWEST_STRIP = 16,      // that is worth keeping many channels in one pass for
     WIDEST_ARGMAX_STRIP = 256, // which leaves its leaders enough rows to repay starting each pass
     SHORTEST_BAND = 16,        // each band computes its weights, and its first rows across, afresh
@@ -202,8 +202,8 @@ static ptrdiff_t best_block_rows(const ResizeJob *job) {
     const bool skips_most = job->y.scale >= 2 * (double)job->y.taps;
     if (job->long_x)
         return 1;
-    if (by_columns)
-        return MOST_BLOCK_ROWS;
+    if (by_columns) // a transpose should use all of each line that it loads
+        return max_of(MOST_BLOCK_ROWS, CACHE_LINE / images->item_bytes);
     enum { BLOCK_BYTES = 32 << 10 };
     const double row_bytes = (double)images->width * (double)(images->channels * row_item_bytes(job));
     return in_place || skips_most ? 1 : clamp((ptrdiff_t)(BLOCK_BYTES / row_bytes), 1, MOST_BLOCK_ROWS);

@@ -160,6 +160,8 @@ INLINE void filter_down(ResizeTile *tile, ptrdiff_t y, RowSum *sum, bool from_ri
     const TapRange range = tile->table.ranges[index];
     const double *weights = tile->table.weights + index * tile->job->y.taps;
     const uint8_t *rows[MOST_FIXED_ROWS + 1];
+    if (tile->rows_ahead && index + tile->rows_ahead < tile->table.outputs)
+        prefetch_source_rows(&tile->source, tile->table.ranges[index + tile->rows_ahead]);
     if (!from_ring) {
         rows_from_source(tile, range.first, range.count, rows);
         sum_down(tile, sum, rows, weights, (int)range.count);

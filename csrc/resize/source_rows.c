@@ -6,13 +6,26 @@
 
 static bool lends_packed_rows(const Source *source) { return source->lends && has_packed_pixels(&source->images); }
 
+// A processor follows a long run of memory by itself, but not short ones that lie apart, as the rows of a crop do.
+static Prefetcher strip_to_prefetch(const Source *source, ptrdiff_t image, TapRange columns) {
+    enum { LONG_RUN_BYTES = 8 << 10 }; // two pages, in each of which it must find its pace anew
+    const pyacl_images *images = &source->images;
+    const ptrdiff_t left = clamp(columns.first, 0, images->width - 1);
+    const ptrdiff_t width = min_of(columns.first + columns.count, images->width) - left;
+    const ptrdiff_t bytes = width * images->pixel_stride;
+    if (source->yuv || width < 1 || bytes > LONG_RUN_BYTES || magnitude(images->row_stride) < bytes + CACHE_LINE)
+        return (Prefetcher){0};
+    return prefetcher_over_region(images, (Region){.image = image, .x = left, .width = width, .height = 1});
+}
+
 void open_source_rows(SourceRows *rows, const Source *source, ptrdiff_t image, TapRange columns, ptrdiff_t overread) {
     const pyacl_images *images = &source->images;
     rows->source = source;
     rows->image = image;
     rows->columns = columns;
     rows->overread = overread;
-    rows->blocks = rows->lent_top = rows->lent_rows = 0;
+    rows->blocks = rows->lent_top = rows->lent_rows = rows->asked_until = 0;
+    rows->upcoming = strip_to_prefetch(source, image, columns);
     const bool are_inside = columns.first >= 0 && columns.first + columns.count <= images->width;
     if (!are_inside || !lends_packed_rows(source) || !filters_items(rows->job) || !take_route("resize.in_place", true))
         return;

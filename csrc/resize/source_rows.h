@@ -14,6 +14,9 @@ typedef struct {
     ptrdiff_t lent_top, lent_rows; // those that are read in place
     const uint8_t *first_lent;
 
+    Prefetcher upcoming;   // the strip in the image's first row, as one run or none
+    ptrdiff_t asked_until; // the rows before this have been asked for
+
     uint8_t *stage; // STAGING_BYTES
     CopyScratch *copy;
     ptrdiff_t pitch, blocks, newest; // `blocks` is 0 until something is staged
@@ -32,6 +35,17 @@ INLINE const uint8_t *source_row(SourceRows *rows, ptrdiff_t y) {
         return rows->first_lent + (y - rows->lent_top) * rows->source->images.row_stride;
     return staged_row(rows, y);
 }
+
+// Asks for rows that will be read soon, in rising order. Only if prefetches_source.
+INLINE void prefetch_source_rows(SourceRows *rows, TapRange range) {
+    const Prefetcher *strip = &rows->upcoming;
+    const ptrdiff_t end = min_of(range.first + range.count, rows->source->images.height);
+    for (ptrdiff_t y = max_of(range.first, rows->asked_until); y < end; y++)
+        prefetch_range(strip->next_run + (uintptr_t)(y * strip->stride), strip->run_bytes);
+    rows->asked_until = max_of(rows->asked_until, end);
+}
+
+INLINE bool prefetches_source(const SourceRows *rows) { return rows->upcoming.runs > 0; }
 
 INLINE void flip_signs(uint8_t *bytes, ptrdiff_t count) {
     for (ptrdiff_t i = 0; i < count; i++)

@@ -61,6 +61,17 @@ static void size_ring(ResizeTile *tile) {
         memset(tile->ring_room, 0, (size_t)(ring->capacity * ring->pitch + WIDEST_STEP * item_bytes));
 }
 
+// Asks for the taps of the table's first rows. Each row that is made then asks for those of one more.
+static void begin_prefetching(ResizeTile *tile) {
+    enum { SOURCE_ROWS_AHEAD = 2 * ROWS_TOGETHER }; // so that a whole step across lies between asking and reading
+    const ResizeAxis *axis = &tile->job->y;
+    const double new_rows = is_sparse(axis) ? (double)axis->taps : axis->scale; // for each output
+    const double outputs = SOURCE_ROWS_AHEAD / new_rows + 1;
+    tile->rows_ahead = outputs < (double)tile->table.outputs ? (ptrdiff_t)outputs : tile->table.outputs;
+    for (ptrdiff_t i = 0; i < tile->rows_ahead; i++)
+        prefetch_source_rows(&tile->source, tile->table.ranges[i]);
+}
+
 void filter_tile(ResizeTile *tile, ptrdiff_t top, ptrdiff_t bottom) {
     const ResizeJob *job = tile->job;
     if (job->filters_planes) {
@@ -78,6 +89,9 @@ void filter_tile(ResizeTile *tile, ptrdiff_t top, ptrdiff_t bottom) {
         const ptrdiff_t rows = min_of(most_rows, bottom - y);
         if (has_table && (table->first_output != y || table->outputs != rows)) // else the last pass left it
             fill_tap_table(table, &job->y, y, rows);
+        tile->rows_ahead = 0;
+        if (has_table && !job->long_x && prefetches_source(&tile->source))
+            begin_prefetching(tile);
         if (!job->halves)
             open_ring(tile);
         if (may_hold_infinity(job) && !job->call->argmax) // which watches for itself

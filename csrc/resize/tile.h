@@ -25,6 +25,7 @@ typedef struct {
     ptrdiff_t image, left, width;       // the strip, within the resized image
     ptrdiff_t values;                   // in one of its output rows
     ptrdiff_t built_left, built_values; // what `columns` is for
+    ptrdiff_t rows_ahead;               // of the table, whose taps are asked for while a row is made; or 0
     bool careful;                       // of infinities
 
     SourceRows source;
