@@ -1,5 +1,7 @@
 """`resize` and `resize_argmax` of volumes, against a float64 reference and from one route to another."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -7,7 +9,7 @@ from hypothesis import strategies as st
 from support import volumes as reference
 from support.arrays import BLENDED_DTYPES, NUMBER_DTYPES, byte_swapped, laid_out, noise, uniform, views
 from support.checks import assert_same, between_guards, everywhere
-from support.routes import routes_named_in, routes_of
+from support.routes import by_route, routes_named_in, routes_of
 from support.volumes import BLENDS, assert_accurate
 from test_volume_warps import WARP_ROUTES
 
@@ -18,6 +20,7 @@ SHAPE = (7, 10, 23)
 SIZES = [(9, 13, 37), (3, 4, 9), (20, 10, 17), (7, 3, 70)]
 FILTERS = (*BLENDS, "area", "bspline3")
 RESIZE_ROUTES = ("volume.rows_in_place", "volume.direct_output", "volume.halved", "volume.long_filter")
+SLABS = "volume.slabs"
 
 
 def assert_resized(src, shape, threads=False, **options):
@@ -155,16 +158,33 @@ def test_every_route():
     taken = set()
     for src_shape, shape in (((40, 50, 60), (30, 9, 50)), ((2, 3, 900), (2, 3, 2))):
         for dtype, interpolation in (("f4", "linear"), ("u1", "nearest")):
-
-            def call(src=noise(src_shape, dtype), shape=shape, interpolation=interpolation):  # noqa: B008
-                return volume.resize(src, shape, interpolation=interpolation)
-
+            call = partial(volume.resize, noise(src_shape, dtype), shape, interpolation=interpolation)
             expected, routes = routes_of(call)
             result, others = routes_of(call, avoid=RESIZE_ROUTES[:2])
             assert_same(result, expected)
             taken |= routes | others
     assert taken >= set(RESIZE_ROUTES)
-    assert routes_named_in("volume") == {*RESIZE_ROUTES, *WARP_ROUTES}
+    assert routes_named_in("volume") == {*RESIZE_ROUTES, SLABS, *WARP_ROUTES}
+
+
+@pytest.mark.parametrize("interpolation", ["nearest", "linear", "cubic", "area"])
+@pytest.mark.parametrize("shape", [(9, 13, 37), (30, 4, 23)])
+def test_a_source_that_is_transposed_first(interpolation, shape):
+    src = noise((2, 3, *SHAPE), "i2")
+    for function in (volume.resize, volume.resize_argmax):
+        for view in (laid_out(src, order=(0, 4, 3, 2, 1)), byte_swapped(laid_out(src, order=(1, 0, 4, 2, 3)))):
+            result = by_route(SLABS, partial(function, view, shape, interpolation=interpolation))
+            assert_same(result, function(src, shape, interpolation=interpolation))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("interpolation", ["nearest", "linear", "cubic", "area"])
+def test_a_source_of_many_slabs(interpolation):
+    for src_shape, shape in (((90, 150, 160), (121, 130, 161)), ((9, 500, 410), (19, 433, 410))):
+        src = noise(src_shape, "f8")
+        result, taken = routes_of(partial(volume.resize, np.asfortranarray(src), shape, interpolation=interpolation))
+        assert SLABS in taken
+        assert_same(result, volume.resize(src, shape, interpolation=interpolation))
 
 
 @pytest.mark.parametrize("interpolation", ["nearest", "linear", "cubic", "area", "label"])

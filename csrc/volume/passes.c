@@ -104,6 +104,8 @@ static void pass_down(VolumeTile *tile, int axis, Block block, ptrdiff_t first_t
                                    .single = job->single};
         rows.src = from.data + (taps->ranges[output].first - first_tap) * from.strides[axis];
         rows.dst = to.data + i * to.strides[axis];
+        if (axis == job->pass_axes[job->passes - 1])
+            prefetch_share(&tile->upcoming);
         job->kernels->sum_down(&rows, &filter);
     }
 }

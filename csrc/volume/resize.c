@@ -6,6 +6,27 @@
 
 _Static_assert(sizeof(VolumeTile) <= SCRATCH_BYTES, "a tile lives in the pool's scratch memory");
 
+// Starts to ask for about the voxels of `source` under a block of the output, unless they would crowd the cache.
+static void expect_source(VolumeTile *tile, View source, Block block) {
+    const VolumeResize *job = tile->job;
+    tile->upcoming = (BlockPrefetcher){0};
+    if (job->picks)
+        return;
+    const ptrdiff_t shares = block.size[job->pass_axes[job->passes - 1]];
+    double start[3];
+    for (int axis = 0; axis < 3; axis++) {
+        const ResizeAxis *along = &job->axes[axis];
+        start[axis] = ((double)block.start[axis] + 0.5) * along->scale - (double)(along->taps - 1) / 2 -
+                      (double)job->call->volumes.source_origin[axis];
+        block.size[axis] = (ptrdiff_t)((double)(block.size[axis] - 1) * along->scale + 0.5) + along->taps;
+    }
+    const bool is_small = voxels_in(block.size) * (double)source.item_bytes <= (double)job->buffer_bytes;
+    if (is_small && place_inside(&source, start, &block)) {
+        const View under = block_of(source, block);
+        tile->upcoming = block_prefetcher(&under, shares);
+    }
+}
+
 // Whether a kernel can write to the output itself.
 static bool writes_in_place(const VolumeResize *job, const View *output, pyacl_type type) {
     return output->type == type && has_packed_rows(output, job->order.fast) && take_route("volume.direct_output", true);
@@ -32,8 +53,10 @@ static void resize_block(VolumeTile *tile, Block block, View output) {
 // ---- Argmax
 
 // One channel's results, as the values that a resized volume would hold.
-static void resize_channel(VolumeTile *tile, Block block, View results) {
+static void resize_channel(VolumeTile *tile, ptrdiff_t channel, Block block, View results) {
     const VolumeResize *job = tile->job;
+    if (channel + 1 < job->call->channels)
+        expect_source(tile, moved_by(tile->source, job->channel_stride), block);
     if (job->picks) {
         pick_block(tile, block, results);
         return;
@@ -77,11 +100,11 @@ static void argmax_block(VolumeTile *tile, Block block, View output) {
                        .indices = indices.data,
                        .values = product_of(block.size),
                        .single = job->single};
-    resize_channel(tile, block, best);
+    resize_channel(tile, 0, block, best);
     memset(indices.data, 0, (size_t)(contest.values * indices.item_bytes));
     for (ptrdiff_t channel = 1; channel < job->call->channels; channel++) {
         tile->source.data += job->channel_stride;
-        resize_channel(tile, block, scores);
+        resize_channel(tile, channel, block, scores);
         contest.channel = (double)channel;
         job->kernels->keep_best(&contest);
     }
@@ -108,6 +131,10 @@ static void resize_tiles(const void *shared, ptrdiff_t begin, ptrdiff_t end, voi
             block.start[axis] += volumes->output_origin[axis];
             find_axis_taps(&job->axes[axis], block.start[axis], block.size[axis], &tile->table, &tile->taps[axis]);
         }
+        Block next = tile_at(volumes->output.shape, job->tile_size, job->order, (item + 1) % job->tiles);
+        for (int axis = 0; axis < 3; axis++)
+            next.start[axis] += volumes->output_origin[axis];
+        expect_source(tile, tile->source, next);
         if (job->call->channels)
             argmax_block(tile, block, output);
         else
@@ -115,7 +142,7 @@ static void resize_tiles(const void *shared, ptrdiff_t begin, ptrdiff_t end, voi
     }
 }
 
-static bool run_resize(const VolumeResize *job, ptrdiff_t volumes) {
+bool run_volume_resize(const VolumeResize *job, ptrdiff_t volumes) {
     const double voxels = voxels_in(job->source.shape) + voxels_in(job->call->volumes.output.shape);
     const double nanoseconds = voxels * (double)(volumes * max_of(job->call->channels, 1)) / (job->picks ? 16 : 4);
     return parallel_for(resize_tiles, job, job->tiles * volumes, nanoseconds);
@@ -146,7 +173,7 @@ static bool resize_splines(const pyacl_volume_resize *call) {
             prefilter.coefficients = moved_by(coefficients, channel * job.channel_stride);
             succeeded = run_prefilter(&prefilter);
         }
-        succeeded = succeeded && run_resize(&job, 1);
+        succeeded = succeeded && run_volume_resize(&job, 1);
     }
     free(block);
     return succeeded;
@@ -157,5 +184,8 @@ bool pyacl_resize_volumes(const pyacl_volume_resize *call) {
         return resize_splines(call);
     VolumeResize job;
     plan_volume_resize(call, call->volumes.source, &job);
-    return run_resize(&job, volume_count(&call->volumes));
+    ptrdiff_t slab_size[3];
+    if (plan_slabs(&job, slab_size))
+        return resize_by_slabs(&job, slab_size);
+    return run_volume_resize(&job, volume_count(&call->volumes));
 }

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "resize/axis.h"
+#include "volume/prefetch.h"
 #include "volume/transfer.h"
 
 enum {
@@ -60,6 +61,7 @@ typedef struct {
     const VolumeResize *job;
     View source;
     Field field;
+    BlockPrefetcher upcoming; // a share for each output of the last pass
     AxisTaps taps[3];
     AcrossTaps across;
     Transfer transfer;
@@ -95,6 +97,16 @@ const AcrossFilter *arrange_across(VolumeTile *tile, Block block);
 // ---- resize_plan.c
 
 void plan_volume_resize(const pyacl_volume_resize *call, View source, VolumeResize *job);
+
+// ---- resize.c
+
+bool run_volume_resize(const VolumeResize *job, ptrdiff_t volumes);
+
+// ---- slabs.c
+
+// Returns whether to transpose the source in slabs, and if so the size of the output that each makes.
+bool plan_slabs(const VolumeResize *job, ptrdiff_t size[3]);
+bool resize_by_slabs(const VolumeResize *job, const ptrdiff_t size[3]);
 
 // ---- passes.c
 

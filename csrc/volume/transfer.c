@@ -92,22 +92,30 @@ static void transfer_halves(Transfer *room, View from, View to) {
 
 void transfer(Transfer *room, View from, View to) {
     assert(!to.swapped);
-    const Order order = memory_order(&to);
+    const Order order = memory_order(&to), from_order = memory_order(&from);
     const bool converts = from.type != to.type;
     const bool reads_rows = has_packed_rows(&from, order.fast), writes_rows = has_packed_rows(&to, order.fast);
+    // Of a conversion and a copy, the copy goes where the items are smaller.
+    const bool converts_first =
+        converts && has_packed_rows(&from, from_order.fast) && (from.item_bytes > to.item_bytes || !writes_rows);
     const ptrdiff_t voxels = product_of(to.shape);
+    const ptrdiff_t item_room = converts_first ? to.item_bytes : from.item_bytes + (writes_rows ? 0 : to.item_bytes);
     if (!converts && !from.swapped) {
         copy_view(room, from, to, order);
     } else if (reads_rows && writes_rows) {
         convert_view(room->isa, from, to, order);
-    } else if (voxels * (from.item_bytes + (writes_rows ? 0 : to.item_bytes)) > TRANSFER_BYTES - CACHE_LINE) {
+    } else if (voxels * item_room > TRANSFER_BYTES) {
         transfer_halves(room, from, to);
+    } else if (converts_first) {
+        const View converted = packed_view(room->buffer, to.shape, from_order, to.type, to.item_bytes);
+        convert_view(room->isa, from, converted, from_order);
+        copy_view(room, converted, to, order);
     } else if (!converts) {
         copy_view(room, buffered(room, from, order), to, order);
     } else if (writes_rows) {
         convert_view(room->isa, buffered(room, from, order), to, order);
     } else {
-        uint8_t *rest = room->buffer + round_up(voxels * from.item_bytes, CACHE_LINE);
+        uint8_t *rest = room->buffer + voxels * from.item_bytes;
         const View converted = packed_view(rest, to.shape, order, to.type, to.item_bytes);
         convert_view(room->isa, buffered(room, from, order), converted, order);
         copy_view(room, converted, to, order);

@@ -21,11 +21,11 @@ static void warp_tiles(const void *shared, ptrdiff_t begin, ptrdiff_t end, void 
         tile->source = moved_by(job->source, has_coefficients ? 0 : offsets.source);
         tile->output = moved_by(volumes->output, offsets.output);
         tile->matrix = job->call->matrices ? job->call->matrices + offsets.matrix / (ptrdiff_t)sizeof(double) : NULL;
-        tile->block = tile_at(tile->output.shape, job->tile_size, job->order, place);
+        tile->block = tile_at(tile->output.shape, job->tile_size, job->tile_order, place);
         tile->count = (int)product_of(tile->block.size);
         tile->has_next = place + 1 < job->tiles;
         if (tile->has_next)
-            tile->next = tile_at(tile->output.shape, job->tile_size, job->order, place + 1);
+            tile->next = tile_at(tile->output.shape, job->tile_size, job->tile_order, place + 1);
         warp_tile(tile, by_place && volume > 0 && item > begin);
     }
 }

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "image/border.h"
+#include "volume/prefetch.h"
 #include "volume/transfer.h"
 
 enum {
@@ -44,15 +45,9 @@ typedef struct {
     Order source_order;
     ptrdiff_t overread; // items along the source's fastest axis
 
-    Order order; // of the voxels in a tile, and of the tiles
+    Order order, tile_order; // of the voxels in a tile, and of the tiles
     ptrdiff_t tile_size[3], tiles;
 } VolumeWarp;
-
-// Asks for the rows of a few blocks, a share at a time.
-typedef struct {
-    uintptr_t plane, row;
-    ptrdiff_t planes_left, rows_left, rows, row_bytes, plane_stride, row_stride, share;
-} BlockPrefetcher;
 
 enum { MOST_PREFETCHED = 5 }; // a source, an output and three maps
 
@@ -162,7 +157,6 @@ void sample_leftovers(WarpTile *tile);
 
 // Starts to ask for what the next tile will touch, given the `box` of source that this one reads, or NULL.
 void expect_next_tile(WarpTile *tile, const Block *box, int batches);
-void prefetch_share(WarpTile *tile);
 
 // ---- warp_tile.c
 

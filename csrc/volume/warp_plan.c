@@ -119,12 +119,31 @@ static double lines_per_voxel(const VolumeWarp *job, const ptrdiff_t size[3]) {
     return lines / voxels_in(size);
 }
 
+// Under a matrix, a tile's rows run as nearly along the source's as they can. Rows that crossed many planes would meet
+// in a few sets of the cache, which costs more than transposing the results.
+static Order voxel_order(const VolumeWarp *job) {
+    const View *output = &job->call->volumes.output;
+    const int run = job->source_order.fast;
+    int fast = job->tile_order.fast;
+    double along = 2 * slope_of(job, run, fast); // another axis must be clearly better
+    for (int axis = 0; axis < 3 && job->call->matrices; axis++) {
+        if (slope_of(job, run, axis) > along && output->shape[axis] >= VOXEL_STEP) {
+            fast = axis;
+            along = slope_of(job, run, axis);
+        }
+    }
+    if (fast == job->tile_order.fast)
+        return job->tile_order;
+    return (Order){.slow = job->tile_order.fast, .middle = 3 - fast - job->tile_order.fast, .fast = fast};
+}
+
 // Doubles a tile along whichever axis leaves it the fewest cache lines per voxel.
 static void plan_tiles(VolumeWarp *job) {
     const ptrdiff_t *shape = job->call->volumes.output.shape;
     ptrdiff_t *size = job->tile_size;
     size[0] = size[1] = size[2] = 1;
-    size[job->order.fast] = min_of(2 * VOXEL_STEP, shape[job->order.fast]);
+    const bool streams_maps = !job->call->matrices && !job->is_coarse; // which long rows do at less cost
+    size[job->order.fast] = min_of((streams_maps ? 4 : 2) * VOXEL_STEP, shape[job->order.fast]);
     for (int best = 0; best >= 0;) {
         best = -1;
         double fewest = INFINITY;
@@ -156,7 +175,8 @@ void plan_volume_warp(const pyacl_volume_warp *call, View source, VolumeWarp *jo
     }
     plan_limits(job);
     job->blends_to_fill = blends_to_fill(job);
-    job->order = job->is_coarse ? C_ORDER : working_order(output);
+    job->tile_order = job->is_coarse ? C_ORDER : working_order(output);
+    job->order = voxel_order(job);
     plan_tiles(job);
     pyacl_restore_float_mode(float_mode);
 }

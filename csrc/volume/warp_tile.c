@@ -10,7 +10,8 @@ static void fill_tile(WarpTile *tile) {
 
 static void sample_batch(WarpTile *tile, const Taps *taps, int first, int count) {
     const VolumeWarp *job = tile->job;
-    prefetch_share(tile);
+    for (int i = 0; i < tile->upcoming_count; i++)
+        prefetch_share(&tile->upcoming[i]);
     job->kernels->sample(&job->sampler, taps, &tile->cells, whole_steps(count),
                          tile->results + first * job->results.bytes);
 }
