@@ -107,11 +107,43 @@ def test_channel_orders_at_every_width(dtype, given, made):
             assert_nothing_else_written(dst)
 
 
+@pytest.mark.parametrize("channels", [1, 2, 3, 4, 5, 6, 8, 12, 16])
+def test_flips_at_every_width_apart_and_in_place(channels):
+    widths = {*range(1, 5), *(length // channels + k for length in (16, 32, 48, 64, 80, 96, 200) for k in (0, 1)), 999}
+    for width, place, code in zip(sorted(widths), itertools.cycle(PLACES), itertools.cycle((1, -1, 0, 1))):
+        image = laid_out(noise((width % 7 + 1, width, channels), seed=width), gaps=[0, width % 2, 0])
+        expected = image[:: 1 if code > 0 else -1, :: -1 if code else 1].copy()
+        source, dst = guarded(image, place), guarded(expected, place)
+        for _ in variants():
+            wipe(dst)
+            source[...] = image
+            assert_same(ours.flip(source, code, dst), expected)
+            assert_same(ours.flip(source, code, source), expected)
+            assert_nothing_else_written(dst)
+            assert_nothing_else_written(source)
+
+
+def test_flips_in_place_of_a_view_that_is_upside_down():
+    for code, axes in ((0, 0), (1, 1), (-1, (0, 1))):
+        view = IMAGE.copy()[::-1]
+        assert_same(ours.flip(view, code, view), np.flip(IMAGE[::-1], axes))
+
+
+def test_nearest_maps_round_halves_to_even_on_every_route():
+    ramp = np.arange(40000, dtype="u2")[None]
+    for width, farthest in itertools.product((31, 128), (200, 39000)):
+        x = np.float32(np.linspace(-farthest, farthest, 3 * width).round() + [0.5, 0.49, np.nan] * width).reshape(3, -1)
+        expected = np.where(np.isnan(x), 7, np.rint(x) % 40000).astype("u2")
+        for maps in ((x, np.zeros_like(x)), (np.dstack([x, np.zeros_like(x)]), None)):
+            everywhere(ours.remap, ramp, *maps, ours.INTER_NEAREST, None, ours.BORDER_WRAP, 7, expected=expected)
+
+
 def test_a_large_reorder_in_place_on_several_threads():
-    image = noise((500, 1001, 3))
+    image = noise((501, 1001, 3))
     for _ in variants(threads=True):
         same = image.copy()
         assert_same(ours.cvtColor(same, ours.COLOR_BGR2RGB, same), image[..., ::-1])
+        assert_same(ours.flip(same, -1, same), image[::-1, ::-1, ::-1])
 
 
 @pytest.mark.parametrize("method", range(ours.INTER_NEAREST_EXACT + 1))

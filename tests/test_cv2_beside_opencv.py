@@ -18,7 +18,7 @@ BLENDED = ("u1", "u1", "u1", "u1", "u2", "i2", "f4", "f8")
 OTHERS = ("?", "i1", "u4", "i4", "f2")
 CHANNELS = (None, None, 1, 2, 3, 3, 3, 4, 5, 9)
 BORDERS = ("CONSTANT", "REPLICATE", "REFLECT", "WRAP", "REFLECT_101", "TRANSPARENT")
-WARP_FILTERS = ("NEAREST", "LINEAR", "CUBIC", "AREA")
+WARP_FILTERS = ("NEAREST", "LINEAR", "CUBIC", "AREA", "LANCZOS4")
 BORDER_VALUES = (None, 0, 114, 114.5, 115.5, -3, 300.0, (7, 8), (1.5, 2.5, 250), [9, 80, 160, 240], (), True)
 COLOUR_CODES = sorted({getattr(ours, name) for name in dir(ours) if name.startswith("COLOR_")})
 
@@ -114,7 +114,7 @@ def test_yuv(code, rng):
 
 
 @calls
-@pytest.mark.parametrize("method", [*WARP_FILTERS, "LANCZOS4", "LINEAR_EXACT", "NEAREST_EXACT"])
+@pytest.mark.parametrize("method", [*WARP_FILTERS, "LINEAR_EXACT", "NEAREST_EXACT"])
 def test_resize(method, rng):
     image = some_image(rng, BLENDED + OTHERS * ("NEAREST" in method))
     fx, fy = (rng.choice((0.25, 1 / 3, 0.5, 0.5, 1, 1.5, 2, 3, rng.uniform(0.1, 1), rng.uniform(1, 4))) for _ in "xy")
@@ -242,7 +242,7 @@ def test_masks_under_any_turn(name, rng):
 
 
 @calls
-@pytest.mark.parametrize("method", ["LINEAR"])
+@pytest.mark.parametrize("method", ["LINEAR", "LANCZOS4"])
 def test_where_opencv_snaps_the_results_differ_by_no_more_than_that(method, rng):
     image = noise((40, 50, 2), seed=rng.randrange(1 << 30))
     matrix = cv2.getRotationMatrix2D((25, 20), rng.uniform(-180, 180), rng.uniform(0.5, 2))

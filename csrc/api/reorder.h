@@ -1,4 +1,4 @@
-// Reordering the channels of packed pixels, which is not always a strided copy.
+// Reordering one image of packed pixels. Unlike a strided copy, these need no plan, and can work in place.
 #pragma once
 
 #include "api/images.h"
@@ -14,3 +14,12 @@ typedef struct {
 } pyacl_reordering;
 
 bool pyacl_reorder(const pyacl_reordering *reordering);
+
+// Both sides are one image of packed pixels, with the same shape. They may be the same memory, with the same strides.
+// Where columns are reversed, a pixel's bytes divide 12 or 16.
+typedef struct {
+    pyacl_images source, output;
+    bool reverses_rows, reverses_columns;
+} pyacl_flipping;
+
+bool pyacl_flip(const pyacl_flipping *flipping);

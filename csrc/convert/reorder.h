@@ -1,4 +1,4 @@
-// Kernels that rearrange the bytes within each pixel.
+// Kernels that rearrange the bytes within each pixel, or the pixels within each row.
 #pragma once
 
 #include "base/base.h"
@@ -16,7 +16,22 @@ typedef struct {
     uint8_t picks[16], constants[16];
 } Reordering;
 
-// Only the rows' own bytes are touched. A pixel is read before it is written, so `src` may be `dst`.
-typedef void ReorderKernel(const Reordering *reordering);
+// Rows whose pixels keep their order, or with `reverses` change it. Such a pixel's bytes divide 12 or 16.
+typedef struct {
+    uint8_t *src, *dst;
+    ptrdiff_t row_bytes, height, src_row_stride, dst_row_stride;
+    ptrdiff_t pixel_bytes;
+    bool reverses;
+} RowMove;
 
-extern ReorderKernel *reorder_kernels[MAX_ISAS];
+// Only the rows' own bytes are touched.
+typedef struct {
+    void (*reorder)(const Reordering *reordering); // a pixel is read before it is written, so `src` may be `dst`
+    void (*move_rows)(const RowMove *move);        // the two sides lie apart, or with `reverses` may be the same
+    void (*swap_rows)(const RowMove *move);        // exchanges rows that lie apart, without `reverses`
+} ReorderKernels;
+
+extern ReorderKernels reorder_kernels[MAX_ISAS];
+
+void move_rows_scalar(const RowMove *move);
+void swap_rows_scalar(const RowMove *move);

@@ -1,6 +1,6 @@
 #include "convert/reorder.h"
 
-ReorderKernel *reorder_kernels[MAX_ISAS];
+ReorderKernels reorder_kernels[MAX_ISAS];
 
 static void reorder(const Reordering *reordering) {
     const Reordering r = *reordering;
@@ -15,4 +15,39 @@ static void reorder(const Reordering *reordering) {
     }
 }
 
-INSTALLER(reorder, scalar) { reorder_kernels[isa] = reorder; }
+INLINE void mirror_row(const uint8_t *src, uint8_t *dst, ptrdiff_t row_bytes, ptrdiff_t size) {
+    for (ptrdiff_t left = 0, right = row_bytes - size; left <= right; left += size, right -= size) {
+        for (ptrdiff_t i = 0; i < size; i++) {
+            const uint8_t first = src[left + i], second = src[right + i];
+            dst[left + i] = second;
+            dst[right + i] = first;
+        }
+    }
+}
+
+void move_rows_scalar(const RowMove *move) {
+    const RowMove m = *move;
+    for (ptrdiff_t y = 0; y < m.height; y++) {
+        if (m.reverses)
+            mirror_row(m.src + y * m.src_row_stride, m.dst + y * m.dst_row_stride, m.row_bytes, m.pixel_bytes);
+        else
+            memcpy(m.dst + y * m.dst_row_stride, m.src + y * m.src_row_stride, (size_t)m.row_bytes);
+    }
+}
+
+void swap_rows_scalar(const RowMove *move) {
+    const RowMove m = *move;
+    for (ptrdiff_t y = 0; y < m.height; y++) {
+        uint8_t *first = m.src + y * m.src_row_stride, *second = m.dst + y * m.dst_row_stride;
+        for (ptrdiff_t at = 0; at < m.row_bytes; at++) {
+            const uint8_t byte = first[at];
+            first[at] = second[at];
+            second[at] = byte;
+        }
+    }
+}
+
+INSTALLER(reorder, scalar) {
+    reorder_kernels[isa] =
+        (ReorderKernels){.reorder = reorder, .move_rows = move_rows_scalar, .swap_rows = swap_rows_scalar};
+}

@@ -80,8 +80,7 @@ static bool are_paired(const pyacl_images *x, const pyacl_images *y) {
            x->pixel_stride == y->pixel_stride && x->row_stride == y->row_stride && x->image_stride == y->image_stride;
 }
 
-// Native float32 maps, separate or paired, can be split where they lie.
-static bool splits_in_place(const Coordinates *coordinates, const pyacl_transform *maps, Region part) {
+bool splits_in_place(const Coordinates *coordinates, const pyacl_transform *maps, Region part) {
     const pyacl_images *x = &maps->map_x, *y = &maps->map_y;
     const bool native_floats = x->type == PYACL_F32 && y->type == PYACL_F32 && !x->swapped && !y->swapped;
     const bool separate = x->pixel_stride == x->item_bytes && y->pixel_stride == y->item_bytes;
@@ -89,16 +88,14 @@ static bool splits_in_place(const Coordinates *coordinates, const pyacl_transfor
            coordinates->precision != DOUBLE_FRACTION;
 }
 
-static Bounds split_in_place(const Coordinates *coordinates, const pyacl_transform *maps, Region part,
-                             PositionStore *store) {
+FloatMaps rows_in_place(const pyacl_transform *maps, Region part) {
     const pyacl_images *x = &maps->map_x, *y = &maps->map_y;
-    const FloatMaps rows = {.x = pixel_address(x, part.image, part.x, part.y),
-                            .y = are_paired(x, y) ? NULL : pixel_address(y, part.image, part.x, part.y),
-                            .x_stride = x->row_stride,
-                            .y_stride = y->row_stride,
-                            .width = (int)part.width,
-                            .height = (int)part.height};
-    return coordinates->kernels->split_floats(&rows, coordinates->precision, store);
+    return (FloatMaps){.x = pixel_address(x, part.image, part.x, part.y),
+                       .y = are_paired(x, y) ? NULL : pixel_address(y, part.image, part.x, part.y),
+                       .x_stride = x->row_stride,
+                       .y_stride = y->row_stride,
+                       .width = (int)part.width,
+                       .height = (int)part.height};
 }
 
 Positions *locate_in_maps(const Coordinates *coordinates, const pyacl_transform *maps, Region part, Region tile,
@@ -114,7 +111,8 @@ Positions *locate_in_maps(const Coordinates *coordinates, const pyacl_transform 
         return positions_from_doubles(coordinates, tile, scratch);
     }
     if (splits_in_place(coordinates, maps, part) && take_route("coordinates.maps_in_place", true)) {
-        const Bounds bounds = split_in_place(coordinates, maps, part, &scratch->store);
+        const FloatMaps rows = rows_in_place(maps, part);
+        const Bounds bounds = coordinates->kernels->split_floats(&rows, coordinates->precision, &scratch->store);
         if (cells_hold(coordinates, bounds))
             return positions_in(&scratch->store, tile, bounds);
     }

@@ -1,4 +1,4 @@
-// What plans and ACL's conventions take from maps.c.
+// What the other kinds of coordinates take from maps.c.
 #pragma once
 
 #include "coordinates/split.h"
@@ -13,6 +13,10 @@ void read_maps(const pyacl_transform *maps, Region tile, CoordinateScratch *scra
 
 // Adds to scratch->x and y each pixel's own place in the output.
 void add_own_places(Region tile, CoordinateScratch *scratch);
+
+// Native float32 maps, separate or paired, can be split where they lie.
+bool splits_in_place(const Coordinates *coordinates, const pyacl_transform *maps, Region part);
+FloatMaps rows_in_place(const pyacl_transform *maps, Region part);
 
 // `part` is the region of the maps to read, and `tile` the region of the output that it is for.
 Positions *locate_in_maps(const Coordinates *coordinates, const pyacl_transform *maps, Region part, Region tile,

@@ -1,38 +1,63 @@
 // Coordinates for nearest that are computed in float32, and whose exact halves go to the even pixel.
 // The loops are written so that compilers vectorise them.
+#include "coordinates/rounded.h"
 #include "coordinates/maps.h"
 
-// Adding 2^23 leaves no bit for a fraction. From there on, and for NaN, a value stays as it is.
-INLINE float round_to_even(float value) {
-    const float shift = fabsf(value) < 0x1p23f ? copysignf(0x1p23f, value) : 0;
-    return (value + shift) - shift;
+// Returns NULL if a cell does not fit 16 bits where that matters.
+static Positions *round_rows(const Coordinates *coordinates, const FloatMaps *rows, Region tile,
+                             CoordinateScratch *scratch) {
+    const Isa isa = (Isa)(coordinates->kernels - coordinate_kernels);
+    const Bounds bounds = rounding_kernels[isa](rows, scratch->store.cells);
+    return cells_hold(coordinates, bounds) ? positions_in(&scratch->store, tile, bounds) : NULL;
 }
 
-// Adds `across` times each pixel's column and `down` times its row, which are each 0 or 1.
-static void read_axis(const pyacl_images *map, Region tile, float across, float down, float *values) {
-    const int width = (int)tile.width;
-    const bool in_place = map->type == PYACL_F32 && map->pixel_stride == sizeof(float) && !map->swapped;
-    if (!in_place)
-        read_floats(map, tile, values);
-    for (int row = 0; row < tile.height; row++) {
-        float *to = values + row * width;
-        const uint8_t *from = in_place ? pixel_address(map, tile.image, tile.x, tile.y + row) : (const uint8_t *)to;
-        const float start = across * (float)tile.x + down * (float)(tile.y + row);
-        for (int i = 0; i < width; i++) {
-            float value;
-            memcpy(&value, from + i * sizeof value, sizeof value);
-            to[i] = round_to_even(value + (start + across * (float)i));
-        }
+// From the scratch's float coordinates.
+static Positions *round_scratch(const Coordinates *coordinates, Region tile, CoordinateScratch *scratch) {
+    float *x = scratch->float_x, *y = scratch->float_y;
+    int count = (int)(tile.width * tile.height);
+    for (; count % PIXEL_STEP; count++) { // copies of the first pixel leave the bounds as they are
+        x[count] = x[0];
+        y[count] = y[0];
     }
+    const FloatMaps row = {.x = (const uint8_t *)x, .y = (const uint8_t *)y, .width = count, .height = 1};
+    Positions *positions = round_rows(coordinates, &row, tile, scratch);
+    if (positions)
+        return positions;
+    for (int i = 0; i < count; i++) {
+        x[i] = round_to_even(x[i]);
+        y[i] = round_to_even(y[i]);
+    }
+    return positions_from_floats(coordinates, tile, scratch);
+}
+
+// ---- Maps
+
+static Positions *round_in_place(const Coordinates *coordinates, Region tile, CoordinateScratch *scratch) {
+    const pyacl_transform *maps = coordinates->transform;
+    if (maps->kind != PYACL_ROUNDED_MAPS || !splits_in_place(coordinates, maps, tile))
+        return NULL;
+    const FloatMaps rows = rows_in_place(maps, tile);
+    return round_rows(coordinates, &rows, tile, scratch);
 }
 
 static Positions *locate_by_maps(const Coordinates *coordinates, Region tile, CoordinateScratch *scratch) {
     const pyacl_transform *maps = coordinates->transform;
-    const float own_place = maps->kind == PYACL_ROUNDED_RELATIVE_MAPS;
-    read_axis(&maps->map_x, tile, own_place, 0, scratch->float_x);
-    read_axis(&maps->map_y, tile, 0, own_place, scratch->float_y);
-    return positions_from_floats(coordinates, tile, scratch);
+    Positions *positions = round_in_place(coordinates, tile, scratch);
+    if (positions)
+        return positions;
+    read_floats(&maps->map_x, tile, scratch->float_x);
+    read_floats(&maps->map_y, tile, scratch->float_y);
+    const int width = (int)tile.width;
+    for (int row = 0; row < tile.height && maps->kind == PYACL_ROUNDED_RELATIVE_MAPS; row++) {
+        for (int i = 0; i < width; i++) {
+            scratch->float_x[row * width + i] += (float)tile.x + (float)i;
+            scratch->float_y[row * width + i] += (float)(tile.y + row);
+        }
+    }
+    return round_scratch(coordinates, tile, scratch);
 }
+
+// ---- A matrix
 
 // u*a + (v*b + c), for a row (a, b, c) of the matrix.
 static void compute_axis(const double *row, Region tile, float *values) {
@@ -44,7 +69,7 @@ static void compute_axis(const double *row, Region tile, float *values) {
     for (int v = 0; v < tile.height; v++) {
         const float start = (float)(tile.y + v) * b + c;
         for (int i = 0; i < width; i++)
-            values[v * width + i] = round_to_even(columns[i] + start);
+            values[v * width + i] = columns[i] + start;
     }
 }
 
@@ -52,7 +77,7 @@ static Positions *locate_by_matrix(const Coordinates *coordinates, Region tile, 
     const double *matrix = coordinates->transform->matrices;
     compute_axis(matrix, tile, scratch->float_x);
     compute_axis(matrix + 3, tile, scratch->float_y);
-    return positions_from_floats(coordinates, tile, scratch);
+    return round_scratch(coordinates, tile, scratch);
 }
 
 const CoordinateKind rounded_map_coordinates = {

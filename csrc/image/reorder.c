@@ -7,7 +7,7 @@
 enum { BYTES_PER_NANOSECOND = 30 }; // read and written, roughly
 
 typedef struct {
-    ReorderKernel *kernel;
+    void (*kernel)(const Reordering *reordering);
     Reordering whole;
 } ReorderJob;
 
@@ -49,7 +49,7 @@ bool pyacl_reorder(const pyacl_reordering *call) {
             }
         }
     }
-    const ReorderJob job = {.kernel = reorder_kernels[active_isa()], .whole = whole};
+    const ReorderJob job = {.kernel = reorder_kernels[active_isa()].reorder, .whole = whole};
     const double bytes = (double)whole.height * (double)whole.width * (whole.src_pixel_bytes + whole.dst_pixel_bytes);
     return parallel_for(reorder_rows, &job, whole.height, bytes / BYTES_PER_NANOSECOND);
 }

@@ -121,9 +121,13 @@ INLINE void halve_type(const Halving *halving, pyacl_type type, bool careful) {
         halve_row(halving, 4, type, careful);
 }
 
+static void (*narrower_halve)(const Halving *halving); // that of the next instruction set down
+
 static void halve(const Halving *halving) {
-    assert(halving->pixels >= WIDEST_STEP && halving->channels <= MOST_HALVED_CHANNELS);
-    if (halving->type == PYACL_U8)
+    assert(halving->pixels >= PIXEL_GROUP && halving->channels <= MOST_HALVED_CHANNELS);
+    if (halving->pixels * halving->channels * type_bytes(halving->type) < plane_count(halving->channels) * VECTOR_BYTES)
+        narrower_halve(halving);
+    else if (halving->type == PYACL_U8)
         halve_type(halving, PYACL_U8, false);
     else if (halving->type == PYACL_U16)
         halve_type(halving, PYACL_U16, false);
@@ -135,4 +139,7 @@ static void halve(const Halving *halving) {
         halve_type(halving, PYACL_F32, false);
 }
 
-INSTALLER(halve, ISA) { resize_kernels[isa].halve = halve; }
+INSTALLER(halve, ISA) {
+    narrower_halve = resize_kernels[isa].halve;
+    resize_kernels[isa].halve = halve;
+}

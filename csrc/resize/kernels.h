@@ -84,7 +84,7 @@ typedef struct {
 typedef struct {
     const uint8_t *top, *bottom;
     uint8_t *dst;
-    ptrdiff_t pixels; // at least WIDEST_STEP
+    ptrdiff_t pixels; // at least PIXEL_GROUP
     int channels;     // up to MOST_HALVED_CHANNELS
     pyacl_type type;  // uint8, 16-bit integers or float32
     bool careful;

@@ -242,7 +242,7 @@ static bool can_halve(const ResizeJob *job) {
     const bool in_own_type = job->arithmetic == FIXED_POINT || !widens_rows(job);
     const ptrdiff_t last_strip = job->x.length - (job->strips - 1) * job->strip_width;
     return only_halves(&job->x) && only_halves(&job->y) && in_own_type && job->arithmetic != DOUBLE_PRECISION &&
-           job->passes.channels <= MOST_HALVED_CHANNELS && last_strip >= WIDEST_STEP && !job->reversed_columns &&
+           job->passes.channels <= MOST_HALVED_CHANNELS && last_strip >= PIXEL_GROUP && !job->reversed_columns &&
            !job->x.descends;
 }
 

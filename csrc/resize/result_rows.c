@@ -14,7 +14,9 @@ void open_result_rows(ResultRows *rows, Region place, ResultTaker *taker) {
     const ResizeJob *job = rows->job;
     const pyacl_output *output = &rows->pass->output;
     const ptrdiff_t items = place.width * rows->pass->source.images.channels;
-    const bool can_write = stores_plainly(output) && has_packed_pixels(&output->images) && items >= WIDEST_STEP &&
+    const bool fits_exactly =
+        items >= WIDEST_STEP || (!job->filters_planes && (job->halves || job->arithmetic == COPIED));
+    const bool can_write = stores_plainly(output) && has_packed_pixels(&output->images) && fits_exactly &&
                            !job->reversed_channels && job->weighing == UNWEIGHED && !taker;
     rows->taker = taker;
     rows->held = place;

@@ -118,6 +118,11 @@ cdef inline bint cv_is_packed(const c.pyacl_images *images) noexcept:
     return images.width == 1 or images.pixel_stride == images.channels * images.item_bytes
 
 
+cdef inline bint cv_is_in_place(const c.pyacl_images *source, const c.pyacl_images *output) noexcept:
+    """For packed images of one height, width and dtype."""
+    return source.data == output.data and source.row_stride == output.row_stride and source.channels == output.channels
+
+
 cdef object cv_usable_dst(bint strict, dst, cnp.npy_intp *shape, cnp.dtype dtype):
     """Return `dst` if it can hold an image of this (height, width, channels), and else None: OpenCV then ignores it.
 
@@ -238,7 +243,7 @@ cdef bytes cv_fill(bint strict, value, cnp.ndarray array, const c.pyacl_images *
 cdef class _Patched:
     """Takes the place of one of OpenCV's functions. Like those, it does not become a method when a class holds it.
 
-    `codes` has all the second arguments that `ours` takes, or is None. It spares other calls the cost of an error.
+    `codes` has all the second arguments that `ours` takes, or is None.
     """
 
     cdef object ours, original, codes
@@ -249,8 +254,15 @@ cdef class _Patched:
         self.__name__ = self.__qualname__ = name
         self.__doc__, self.__wrapped__ = original.__doc__, original
 
+    cdef bint is_plainly_opencvs(self, tuple arguments) except -1:
+        """Spares the commonest unsupported calls the cost of an error: int64 masks, and other colour codes."""
+        if len(arguments) and cnp.PyArray_CheckExact(arguments[0]) and type_of(arguments[0]) == c.PYACL_I64:
+            return True
+        cdef bint has_code = self.codes is not None and len(arguments) > 1 and type(arguments[1]) is int
+        return has_code and arguments[1] not in self.codes
+
     def __call__(self, *arguments, **keywords):
-        if self.codes is None or len(arguments) < 2 or type(arguments[1]) is not int or arguments[1] in self.codes:
+        if not self.is_plainly_opencvs(arguments):
             try:
                 return self.ours(True, *arguments, **keywords)
             except (TypeError, ValueError):

@@ -18,8 +18,8 @@ cdef object cv_reordered(bint strict, src, dst, bint from_grey, bint swaps, ptrd
     # The kernel takes packed pixels, and can work in place.
     if not cv_is_packed(&call.output):
         written = cv_target(None, shape, array.descr, &call.output)
-    cdef bint in_place = call.source.data == call.output.data and call.source.row_stride == call.output.row_stride
-    if not cv_is_packed(&call.source) or (may_overlap(array, written) and not (in_place and given == channels)):
+    cdef bint in_place = cv_is_in_place(&call.source, &call.output)
+    if not cv_is_packed(&call.source) or (may_overlap(array, written) and not in_place):
         array = permuted_copy(array, NULL, None)
         cv_describe(array, &call.source)
     for i in range(3):
@@ -86,7 +86,11 @@ cdef object cv_from_yuv(bint strict, src, dst, int packing, bint v_first, bint t
     cdef cnp.ndarray result = cv_target(out, shape, array.descr, &output.images)
     if cnp.PyArray_SIZE(result) == 0:
         return finished(result, out)
-    if may_overlap(array, result) or (packing == CV_PLANES and not cnp.PyArray_IS_C_CONTIGUOUS(array)):
+    cdef int[3] channels_first = [2, 0, 1]
+    if packing == CV_ANALOG:  # the kernels want planes
+        array = permuted_copy(array, channels_first, None)
+        describe(array, axes_of(CHW), &stored)
+    elif may_overlap(array, result) or (packing == CV_PLANES and not cnp.PyArray_IS_C_CONTIGUOUS(array)):
         array = permuted_copy(array, NULL, None)
         cv_describe(array, &stored)
 

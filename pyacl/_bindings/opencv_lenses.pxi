@@ -80,7 +80,8 @@ def _cv_undistort(bint strict, /, src, cameraMatrix, distCoeffs, dst=None, newCa
     cdef c.pyacl_images source
     cdef c.pyacl_lens lens
     cdef double[9] camera, view
-    array = cv_sampled_source(strict, src, True, 0, &source)
+    array = cv_sampled_source(strict, src, CV_BLENDED, &source)
+    cv_require_blending(strict, src, array)
     cv_leave_to_opencv(strict and dst is src)  # which OpenCV refuses
     cv_matrix(strict, cameraMatrix, "cameraMatrix", 3, camera)
     cv_new_camera(strict, cameraMatrix if cv_is_absent(newCameraMatrix) else newCameraMatrix, view)
@@ -112,11 +113,12 @@ def _cv_rectifying_maps(cameraMatrix, distCoeffs, R, newCameraMatrix, size):
 
 
 cdef inline int cv_in_32nds(float coordinate) noexcept nogil:
-    """Round half to even, within what int16 cells hold. NaN gives the lowest."""
-    cdef float steps = coordinate * 32, lowest = -32768 * 32, highest = 32768 * 32 - 1, rounder = 1.5 * 2**23
-    steps = steps if steps > lowest else lowest
-    steps = steps if steps < highest else highest
-    return <int>((steps + rounder) - rounder)
+    """Round half to even, within what int16 cells hold. NaN gives either end."""
+    # Adding 1.5 * 2^23 leaves the whole number in the low bits. Limiting those as integers lets compilers vectorise.
+    cdef float shifted = coordinate * <float>32 + <float>(1.5 * 2**23)
+    cdef int bits, zero = 0x4B400000, reach = 32768 * 32
+    memcpy(&bits, &shifted, sizeof(bits))
+    return min(max(bits, zero - reach), zero + reach - 1) - zero
 
 
 def _cv_fixed_point_maps(cnp.ndarray maps):

@@ -15,16 +15,20 @@ cdef inline c.pyacl_interpolation cv_filter(ptrdiff_t method) noexcept:
     return c.PYACL_AREA if method == CV_AREA else c.PYACL_LINEAR
 
 
-cdef cnp.ndarray cv_sampled_source(bint strict, src, bint blends, int picked_types, c.pyacl_images *images):
-    """Return an image that can be sampled. `picked_types` are those that OpenCV takes for nearest."""
-    cdef cnp.ndarray array = cv_source(strict, src, CV_BLENDED if blends else picked_types, images)
+cdef inline cnp.ndarray cv_sampled_source(bint strict, src, int opencv_types, c.pyacl_images *images):
+    cdef cnp.ndarray array = cv_source(strict, src, opencv_types, images)
     if min(images.height, images.width, images.channels) == 0:
         raise ValueError(f"src has shape {shape_of(array)}, but needs at least one pixel to sample from")
-    if blends and (images.type > c.PYACL_F64 or cnp.PyArray_ISBOOL(array)):
-        raise ValueError(f"src has dtype {array.descr}, which is not supported except by INTER_NEAREST")
-    if blends and array is not src:
-        refuse_blending(_pillow_modes(src), "INTER_NEAREST")
     return array
+
+
+cdef int cv_require_blending(bint strict, src, cnp.ndarray array) except -1:
+    cv_leave_to_opencv(strict and not cv_type_bit(array) & CV_BLENDED)
+    if type_of(array) > c.PYACL_F64 or cnp.PyArray_ISBOOL(array):
+        raise ValueError(f"src has dtype {array.descr}, which is not supported except by INTER_NEAREST")
+    if array is not src:
+        refuse_blending(_pillow_modes(src), "INTER_NEAREST")
+    return 0
 
 
 cdef ptrdiff_t cv_scaled_length(ptrdiff_t size, double factor, str name) except -1:
@@ -79,7 +83,7 @@ def _cv_resize(bint strict, /, src, dsize, dst=None, fx=None, fy=None, interpola
     cdef c.pyacl_resizing call
     cdef c.pyacl_images *source = &call.source.images
     memset(&call, 0, sizeof(call))
-    cdef cnp.ndarray array = cv_sampled_source(strict, src, cv_filter(method) != c.PYACL_NEAREST, CV_COPIED, source)
+    cdef cnp.ndarray array = cv_sampled_source(strict, src, CV_COPIED, source)
     cdef double across = _cv_real(fx, "fx"), down = _cv_real(fy, "fy")
     call.y.length, call.x.length = cv_size(strict, dsize, "dsize")
     if call.x.length:
@@ -89,6 +93,8 @@ def _cv_resize(bint strict, /, src, dsize, dst=None, fx=None, fy=None, interpola
         call.y.length = cv_scaled_length(source.height, down, "fy")
     if call.x.length == source.width and call.y.length == source.height:  # whatever fx and fy say
         return cv_turned_copy(strict, array, dst, transposes=False, reverses_rows=False, reverses_columns=False)
+    if cv_filter(method) != c.PYACL_NEAREST:
+        cv_require_blending(strict, src, array)
     if method == CV_AREA and (max(across, down) > 1 or call.x.length > source.width or call.y.length > source.height):
         method = CV_SPREAD_AREA
     cv_leave_to_opencv(strict and method == CV_AREA and source.channels > 4)

@@ -23,8 +23,6 @@ cdef cnp.ndarray cv_begin_sampling(
             f"{name} is {flags}, which is not supported: it must be INTER_NEAREST, INTER_LINEAR, INTER_CUBIC, "
             f"INTER_AREA or INTER_LANCZOS4, with or without WARP_{'INVERSE' if name == 'flags' else 'RELATIVE'}_MAP"
         )
-    if method == CV_LANCZOS4:
-        raise ValueError("INTER_LANCZOS4 is not supported here")
     cv_leave_to_opencv(strict and border & CV_ISOLATED)
     if not 0 <= border & ~CV_ISOLATED < sizeof(CV_BORDERS) // sizeof(CV_BORDERS[0]):
         raise ValueError(f"borderMode is {border}, which is not supported: it must be one of the BORDER_ constants")
@@ -32,7 +30,9 @@ cdef cnp.ndarray cv_begin_sampling(
     memset(call, 0, sizeof(call[0]))
     call.interpolation = cv_filter(CV_LINEAR if method == CV_AREA else method)
     call.border_x = call.border_y = CV_BORDERS[border & ~CV_ISOLATED]
-    cdef cnp.ndarray array = cv_sampled_source(strict, src, method != CV_NEAREST, CV_WARPED, &call.source.images)
+    cdef cnp.ndarray array = cv_sampled_source(strict, src, CV_WARPED, &call.source.images)
+    if method != CV_NEAREST:
+        cv_require_blending(strict, src, array)
     cv_leave_to_opencv(strict and call.source.images.channels > 4 and (method == CV_CUBIC or method == CV_LANCZOS4))
     return array
 

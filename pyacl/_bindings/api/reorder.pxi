@@ -7,3 +7,9 @@ cdef extern from "api/reorder.h" nogil:
         uint8_t[4] constant
 
     bint pyacl_reorder(const pyacl_reordering *reordering)
+
+    ctypedef struct pyacl_flipping:
+        pyacl_images source, output
+        bint reverses_rows, reverses_columns
+
+    bint pyacl_flip(const pyacl_flipping *flipping)
