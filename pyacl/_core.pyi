@@ -296,7 +296,6 @@ def _check_sampling(
 class _Resizing:
     source: Final[_Source]
     result: Final[_Result]
-    def run(self) -> Any: ...
     def taps(self, axis: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]: ...
     def run_part(
         self, window: NDArray[Any], source_origin: Sequence[int], out: NDArray[Any], output_origin: Sequence[int]

@@ -219,6 +219,29 @@ INLINE TapRange weigh_plainly(const ResizeAxis *axis, double centre, double *wei
     return (TapRange){.first = first, .count = taps};
 }
 
+// The same for a stretched tent, of whose taps only the last can lack a weight. Whether it does follows no pattern
+// that a processor could learn, so nothing branches on it.
+INLINE TapRange weigh_wide_tent(const ResizeAxis *axis, double centre, double *weights) {
+    const TapRange reached = reached_taps(axis, centre);
+    if (reached.first < 0 || reached.first + reached.count > axis->size)
+        return weigh_output(axis, centre, weights);
+    const ptrdiff_t last = reached.count - 1;
+    double total = 0, position = (double)reached.first + 0.5;
+    for (ptrdiff_t i = 0; i < last; i++, position++) {
+        weights[i] = 1 - fabs((position - centre) * (1 / axis->stretch));
+        total += weights[i];
+    }
+    if (!(weights[0] > NEGLIGIBLE && weights[last - 1] > NEGLIGIBLE))
+        return weigh_output(axis, centre, weights);
+    const double last_weight = 1 - fabs((position - centre) * (1 / axis->stretch));
+    const int counts = last_weight > NEGLIGIBLE;
+    weights[last] = last_weight * counts;
+    const double share = 1 / (total + weights[last]);
+    for (ptrdiff_t i = 0; i <= last; i++)
+        weights[i] *= share;
+    return (TapRange){.first = reached.first, .count = last + counts};
+}
+
 // `axis` is a copy, so that the loop keeps its fields in registers, and the filter's kind and taps are constants in it.
 INLINE void fill_weighted(TapTable *table, ResizeAxis axis, FilterKind kind, int taps) {
     axis.filter.kind = kind;
@@ -230,8 +253,11 @@ INLINE void fill_weighted(TapTable *table, ResizeAxis axis, FilterKind kind, int
         table->weights[i * axis.taps] = centre_of(&axis, first + i);
     for (ptrdiff_t i = 0; i < outputs && is_plain; i++)
         table->ranges[i] = weigh_plainly(&axis, table->weights[i * axis.taps], table->weights + i * axis.taps);
-    for (ptrdiff_t i = 0; i < outputs && !is_plain; i++)
-        table->ranges[i] = weigh_output(&axis, table->weights[i * axis.taps], table->weights + i * axis.taps);
+    for (ptrdiff_t i = 0; i < outputs && !is_plain; i++) {
+        double *weights = table->weights + i * axis.taps;
+        table->ranges[i] = kind == TENT_FILTER ? weigh_wide_tent(&axis, weights[0], weights)
+                                               : weigh_output(&axis, weights[0], weights);
+    }
 }
 
 void fill_tap_table(TapTable *table, const ResizeAxis *axis, ptrdiff_t first_output, ptrdiff_t outputs) {
@@ -244,12 +270,15 @@ void fill_tap_table(TapTable *table, const ResizeAxis *axis, ptrdiff_t first_out
         fill_weighted(table, *axis, TENT_FILTER, 2);
     else if (axis->filter.kind == KEYS_FILTER)
         fill_weighted(table, *axis, KEYS_FILTER, 4);
+    else if (axis->filter.kind == AREA_FILTER)
+        fill_weighted(table, *axis, AREA_FILTER, 2);
     else
-        fill_weighted(table, *axis, axis->filter.kind, axis->filter.taps);
+        fill_weighted(table, *axis, LANCZOS_FILTER, axis->filter.taps);
 
+    for (ptrdiff_t i = 0; i < outputs && axis->origin; i++)
+        table->ranges[i].first -= axis->origin;
     ptrdiff_t first = PTRDIFF_MAX, end = PTRDIFF_MIN, most_taps = 1;
     for (ptrdiff_t i = 0; i < outputs; i++) {
-        table->ranges[i].first -= axis->origin;
         const TapRange range = table->ranges[i];
         first = min_of(first, range.first);
         end = max_of(end, range.first + range.count);

@@ -51,6 +51,7 @@ typedef struct {
     // `source` has been turned round, so that it can be read in place. The tables or the writer turn it back.
     bool reversed_columns, reversed_channels;
 
+    bool source_is_cold;  // it is unlikely to be in the core's own caches
     bool copies;          // nothing is resized: the writer takes the source as it lies
     bool halves;          // the halving kernel does all of the filtering
     bool filters_planes;  // of a YUV frame, which frame_planes.c does

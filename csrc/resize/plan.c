@@ -1,4 +1,5 @@
 // Chooses a job's arithmetic, the order of its passes, and its tiles.
+#include "base/caches.h"
 #include "base/routes.h"
 #include "image/writer.h"
 #include "resize/frame_planes.h"
@@ -251,6 +252,11 @@ static bool can_copy(const ResizeJob *job) {
            !job->call->argmax;
 }
 
+static double source_bytes(const pyacl_images *images) {
+    const double pixels = (double)images->count * (double)images->height * (double)images->width;
+    return pixels * (double)(images->channels * images->item_bytes);
+}
+
 void plan_resize(const pyacl_resizing *call, Isa isa, ResizeJob *job) {
     *job = (ResizeJob){.source = open_source(isa, &call->source), .bands = 1};
     plan_arithmetic(call, job);
@@ -264,6 +270,7 @@ void plan_resize(const pyacl_resizing *call, Isa isa, ResizeJob *job) {
     }
     if (plan_frame_planes(job))
         return;
+    job->source_is_cold = source_bytes(&job->source.images) > (double)cache_sizes().level2;
     turn_source_round(job);
     plan_strips(job);
     job->halves = can_halve(job) && take_route("resize.halve", true);

@@ -97,6 +97,7 @@ static void run_shares(const void *argument, ptrdiff_t begin, ptrdiff_t end, voi
         const pyacl_resizing call = call_for(items->call, item, 1);
         ResizeJob job;
         plan_resize(&call, items->isa, &job);
+        job.source_is_cold = true; // the other items have been in the caches since
         if (shares > 1)
             cut_into_bands(&job, shares);
         const ptrdiff_t tiles = tile_count(&job);

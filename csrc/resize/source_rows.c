@@ -8,7 +8,7 @@ static bool lends_packed_rows(const Source *source) { return source->lends && ha
 
 // A processor follows a long run of memory by itself, but not short ones that lie apart, as the rows of a crop do.
 static Prefetcher strip_to_prefetch(const Source *source, ptrdiff_t image, TapRange columns) {
-    enum { LONG_RUN_BYTES = 8 << 10 }; // two pages, in each of which it must find its pace anew
+    enum { LONG_RUN_BYTES = 2 << 10 }; // asking for more lines at once than a core keeps in flight would stall it
     const pyacl_images *images = &source->images;
     const ptrdiff_t left = clamp(columns.first, 0, images->width - 1);
     const ptrdiff_t width = min_of(columns.first + columns.count, images->width) - left;
@@ -25,7 +25,7 @@ void open_source_rows(SourceRows *rows, const Source *source, ptrdiff_t image, T
     rows->columns = columns;
     rows->overread = overread;
     rows->blocks = rows->lent_top = rows->lent_rows = rows->asked_until = 0;
-    rows->upcoming = strip_to_prefetch(source, image, columns);
+    rows->upcoming = rows->job->source_is_cold ? strip_to_prefetch(source, image, columns) : (Prefetcher){0};
     const bool are_inside = columns.first >= 0 && columns.first + columns.count <= images->width;
     if (!are_inside || !lends_packed_rows(source) || !filters_items(rows->job) || !take_route("resize.in_place", true))
         return;

@@ -10,11 +10,9 @@ cdef inline double value_count(const c.pyacl_images *images) noexcept:
 
 
 cdef bytes read_padding(pad_value, _Result result):
-    """Return None, or one pixel of the result."""
+    """Return one pixel of the result."""
     cdef c.pyacl_images pixel
     cdef bytes padding
-    if pad_value is None:
-        return None
     pixel.channels = result.lengths[result.axes.channel] if result.axes.channel >= 0 else 1
     pixel.item_bytes = result.dtype.itemsize
     if pixel.channels * pixel.item_bytes <= SHORT_PIXEL_BYTES:
@@ -28,12 +26,6 @@ cdef bytes read_padding(pad_value, _Result result):
     return in_default_float_mode(fill_pixel, (pad_value, result.dtype, pixel.channels, "pad_value")).tobytes()
 
 
-cdef inline const uint8_t *address_or_null(bytes value) except? NULL:
-    if value is None:
-        return NULL
-    return <const uint8_t *><const char *>value
-
-
 @cython.final
 @cython.no_gc
 cdef class _Resizing:
@@ -43,15 +35,18 @@ cdef class _Resizing:
     cdef readonly _Result result
     cdef _Crops crops
     cdef bytes fill_bytes, padding, nodata
-    cdef c.pyacl_resizing described  # without its source and its output
+    cdef c.pyacl_resizing described  # it gets its source and its output as it runs
 
     cdef int read_values(self, fill, pad_value, premultiply, nodata) except -1:
         """Check the last arguments, once the source, the crops and the result are known."""
         self.fill_bytes = read_fill(fill, self.source)
-        self.padding = read_padding(pad_value, self.result)
-        self.described.fill, self.described.padding = address_or_null(self.fill_bytes), address_or_null(self.padding)
-        self.nodata = read_nodata(nodata, self.source.seen_dtype())
-        self.described.nodata = address_or_null(self.nodata)
+        self.described.fill = <const uint8_t *><const char *>self.fill_bytes
+        if pad_value is not None:
+            self.padding = read_padding(pad_value, self.result)
+            self.described.padding = <const uint8_t *><const char *>self.padding
+        if nodata is not None:
+            self.nodata = read_nodata(nodata, self.source.seen_dtype())
+            self.described.nodata = <const uint8_t *><const char *>self.nodata
         self.described.premultiply = as_flag(premultiply, "premultiply")
         if self.described.premultiply:
             self.require_alpha()
@@ -75,13 +70,13 @@ cdef class _Resizing:
             self.described.crops, self.described.crop_step = self.crops.described, 1
         return 0
 
-    cpdef run(self):
+    cdef run(self):
         """Do the whole call, and return what the function returns."""
         if self.result.begin(self.source):
-            self.call_engine(self.described, self.source, self.result)
+            self.call_engine(&self.described, self.source, self.result)
         return self.result.finish()
 
-    cdef int call_engine(self, c.pyacl_resizing call, _Source source, _Result result) except -1:
+    cdef int call_engine(self, c.pyacl_resizing *call, _Source source, _Result result) except -1:
         cdef bint succeeded = True
         cdef _Stack stack
         call.source, call.output = source.described, result.described
@@ -90,12 +85,12 @@ cdef class _Resizing:
             stack.add_numbers(&call.first_crop, &call.crop_step, self.crops.leading)
             with nogil:
                 while succeeded and stack.advance():
-                    succeeded = c.pyacl_resize(&call)
+                    succeeded = c.pyacl_resize(call)
         elif max(value_count(&call.source.images), value_count(&call.output.images)) <= SMALL_CALL_VALUES:
-            succeeded = c.pyacl_resize(&call)
+            succeeded = c.pyacl_resize(call)
         else:
             with nogil:
-                succeeded = c.pyacl_resize(&call)
+                succeeded = c.pyacl_resize(call)
         return require_memory(succeeded)
 
     cdef int require_one_crop(self) except -1:
@@ -141,7 +136,7 @@ cdef class _Resizing:
             raise ValueError("a resize in parts cannot be used with to")
         if result.begin(source):
             source.require_pixels()
-            self.call_engine(call, source, result)
+            self.call_engine(&call, source, result)
         return result.finish()
 
 
@@ -167,11 +162,9 @@ cdef Extent cropped_extent(_Source source, _Crops crops) except *:
     return extent
 
 
-cpdef _Resizing _check_resize(
-    src, shape, interpolation="linear", antialias=True, fit="stretch", box=None, anchor="center", fill=0,
-    pad_value=None, premultiply=False, nodata=None, dtype=None, layout=None, to=None, out=None,
+cdef inline _Resizing check_resize(
+    src, shape, interpolation, antialias, fit, box, anchor, fill, pad_value, premultiply, nodata, dtype, layout, to, out
 ):
-    """Check a call of `resize`. A `_StandIn` may take the place of `src` or `out`."""
     cdef _Resizing call = begin_resizing(interpolation, antialias)
     cdef _Source source = read_source(src, layout, call.described.interpolation, dtype)
     cdef _Crops crops = read_crops(shape, box, fit, anchor)
@@ -181,6 +174,17 @@ cpdef _Resizing _check_resize(
     call.read_values(fill, pad_value, premultiply, nodata)
     call.pair_up()
     return call
+
+
+def _check_resize(
+    src, shape, interpolation="linear", antialias=True, fit="stretch", box=None, anchor="center", fill=0,
+    pad_value=None, premultiply=False, nodata=None, dtype=None, layout=None, to=None, out=None,
+):
+    """Check a call of `resize`. A `_StandIn` may take the place of `src` or `out`."""
+    return check_resize(
+        src, shape, interpolation, antialias, fit, box, anchor, fill, pad_value, premultiply, nodata, dtype, layout, to,
+        out,
+    )
 
 
 def resize(
@@ -231,7 +235,7 @@ def resize(
     array([[2, 1],
            [3, 9]], dtype=uint8)
     """
-    return _check_resize(
+    return check_resize(
         src, shape, interpolation, antialias, fit, box, anchor, fill, pad_value, premultiply, nodata, dtype, layout, to,
         out,
     ).run()
