@@ -17,7 +17,8 @@ static bool is_mirrored(const Walk *walk) { return walk->rows.axes->src_stride <
 static RouteId guess_for_picks(const Plan *plan, Residence where) {
     if (where >= PARTLY_CACHED && has_route(pick_routes(plan), STREAMED))
         return STREAMED;
-    return where > IN_LEVEL2 && is_mirrored(&plan->walk) ? PREFETCHED : BLOCKS;
+    const bool has_long_rows = plan->walk.rows.length * plan->walk.rows.axes->dst_stride >= LONG_RUN_BYTES;
+    return where > IN_LEVEL2 && is_mirrored(&plan->walk) && has_long_rows ? PREFETCHED : BLOCKS;
 }
 
 static void cut_picks(Plan *plan, RouteId route) {

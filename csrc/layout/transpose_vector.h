@@ -33,8 +33,6 @@ INLINE Spacing column_spacing(const Tile *tile, bool is_regular) {
     return (Spacing){.offsets = tile->columns.dst, .stride = tile->columns.dst_stride, .is_regular = is_regular};
 }
 
-INLINE bool has_regular_sides(const Tile *tile) { return tile->rows.is_regular && tile->columns.is_regular; }
-
 // Steps through the rows or columns of a Spacing.
 typedef struct {
     Spacing spacing;
@@ -78,8 +76,7 @@ INLINE void load_rows(const uint8_t *src, const ptrdiff_t *offsets, ptrdiff_t st
 
 // Loads a quad from each of a vector's worth of rows, from `row` on, and stores a whole vector for each of its columns.
 // A widening load has four spare bytes. Near the end of a row it begins `skip` bytes early, so as to stay inside.
-INLINE void transpose_quad(const uint8_t *src, Spacing rows, ptrdiff_t row, uint8_t *dst, Spacing columns,
-                           ptrdiff_t column, int width, int skip) {
+INLINE void transpose_quad(const uint8_t *src, Spacing rows, ptrdiff_t row, Cursor columns, int width, int skip) {
     static const uint8_t widen[2][QUAD_BYTES] = {{BYTES16(WIDEN, 0, 3, 4)}, {BYTES16(WIDEN, 0, 6, 8)}};
     static const uint8_t narrow[2][QUAD_BYTES] = {{BYTES16(NARROW, 0, 3, 4)}, {BYTES16(NARROW, 0, 6, 8)}};
     const int lane = (int)lane_bytes(width), n = QUAD_BYTES / lane;
@@ -89,9 +86,10 @@ INLINE void transpose_quad(const uint8_t *src, Spacing rows, ptrdiff_t row, uint
               n, v);
     UNROLL for (int i = 0; i < n; i++) v[i] = is_widened(width) ? vi_shuffle(v[i], widening) : v[i];
     zip_quads(v, n, lane);
-    Cursor cursor = cursor_at(unforeseen(dst + row * width), columns, column);
+    columns.base += row * width;
+    columns.address = columns.spacing.is_regular ? columns.address + row * width : NULL;
     UNROLL for (int i = 0; i < n; i++) {
-        uint8_t *to = take(&cursor, 1);
+        uint8_t *to = take(&columns, 1);
         if (is_widened(width))
             vi_store_12_per_quad(to, vi_shuffle(v[i], vi_repeat_quad(narrow[width == 6])));
         else
@@ -99,14 +97,25 @@ INLINE void transpose_quad(const uint8_t *src, Spacing rows, ptrdiff_t row, uint
     }
 }
 
+// The n columns from `column` on. Any table of theirs is copied to `offsets`.
+INLINE Cursor columns_of_quad(uint8_t *dst, Spacing output, ptrdiff_t column, int n, ptrdiff_t *offsets) {
+    if (output.is_regular)
+        return cursor_at(dst, output, column);
+    UNROLL for (int i = 0; i < n; i++) offsets[i] = output.offsets[column + i];
+    return cursor_at(dst, (Spacing){.offsets = offsets}, 0);
+}
+
+// All but the last are tall: they have a vector's worth of rows, and a quad of columns.
+typedef enum { REGULAR, REGULAR_ROWS, TABLED_SIDES, SHORT_SIDED } TileShape;
+
 // Visits a tile's rows once for each quad of columns, or for two where a quad has few. A line of each row then serves
 // several visits, each of which reads ahead in its share of the rows.
-INLINE void transpose_tall(const Tile *tile, const uint8_t *src, uint8_t *dst, int width, bool is_regular) {
+INLINE void transpose_tall(const Tile *tile, const uint8_t *src, uint8_t *dst, int width, TileShape shape) {
     const int n = QUAD_BYTES / (int)lane_bytes(width), step = n * QUADS;
     const int quads = width == 4 || width == 8 ? 2 : 1, visits = CACHE_LINE / QUAD_BYTES / quads;
     const ptrdiff_t last_row = tile->rows.count - step, columns = tile->columns.count;
-    const Spacing rows = row_spacing(tile, is_regular), output = column_spacing(tile, is_regular);
-    dst += is_regular ? output.offsets[0] : 0; // a band of a tile begins within the table
+    const Spacing rows = row_spacing(tile, shape != TABLED_SIDES), output = column_spacing(tile, shape == REGULAR);
+    dst += output.is_regular ? output.offsets[0] : 0; // a band of a tile begins within the table
     assert(last_row >= 0 && columns * width >= QUAD_BYTES);
     PrefetchList *prefetcher = tile->prefetcher;
     const bool reads_ahead = tile->reads_ahead;
@@ -115,6 +124,9 @@ INLINE void transpose_tall(const Tile *tile, const uint8_t *src, uint8_t *dst, i
         const ptrdiff_t second = quads > 1 ? min_of(n, columns - n - column) : 0; // 0 if there is no second quad
         const ptrdiff_t share = (size_t)column / (size_t)(quads * n) % (size_t)visits * (size_t)step / (size_t)visits;
         const uint8_t *from = src + column * width;
+        ptrdiff_t offsets[2][QUAD_BYTES]; // copies, which can stay in registers
+        const Cursor first_columns = columns_of_quad(dst, output, column, n, offsets[0]);
+        const Cursor second_columns = columns_of_quad(dst, output, column + second, n, offsets[1]);
         for (ptrdiff_t row = 0;; row = min_of(row + step, last_row)) {
             if (prefetcher)
                 prefetch_listed(prefetcher, step * (n + second) * width);
@@ -122,9 +134,9 @@ INLINE void transpose_tall(const Tile *tile, const uint8_t *src, uint8_t *dst, i
                 Cursor cursor = cursor_at(from, rows, row + share);
                 UNROLL for (int i = 0; i < step; i += visits) PREFETCH((uintptr_t)take(&cursor, 1) + CACHE_LINE);
             }
-            transpose_quad(from, rows, row, dst, output, column, width, skip);
+            transpose_quad(from, rows, row, first_columns, width, skip);
             if (second)
-                transpose_quad(from + second * width, rows, row, dst, output, column + second, width, skip);
+                transpose_quad(from + second * width, rows, row, second_columns, width, skip);
             if (row == last_row)
                 break;
         }
@@ -205,8 +217,6 @@ INLINE void transpose_eight_rows(const Tile *tile, const uint8_t *src, uint8_t *
     transpose_tail(tile, src, dst, 0, columns, 1);
 }
 
-typedef enum { TALL_REGULAR, TALL, SHORT_SIDED } TileShape;
-
 INLINE void transpose_short(const Tile *tile, const uint8_t *src, uint8_t *dst, int width) {
     const ptrdiff_t down = tile->rows.count * width, across = tile->columns.count * width;
     const bool may_be_short = width < 8; // a side has at least two items
@@ -232,39 +242,49 @@ INLINE void transpose_as(const Tile *tile, int width, TileShape shape) {
         if (shape == SHORT_SIDED)
             transpose_short(tile, src, dst, width);
         else
-            transpose_tall(tile, src, dst, width, shape == TALL_REGULAR);
+            transpose_tall(tile, src, dst, width, shape);
     }
 }
 
 // A function for each width and shape keeps its loops in registers.
-static void transpose_regular_1(const Tile *tile) { transpose_as(tile, 1, TALL_REGULAR); }
-static void transpose_regular_2(const Tile *tile) { transpose_as(tile, 2, TALL_REGULAR); }
-static void transpose_regular_3(const Tile *tile) { transpose_as(tile, 3, TALL_REGULAR); }
-static void transpose_regular_4(const Tile *tile) { transpose_as(tile, 4, TALL_REGULAR); }
-static void transpose_regular_6(const Tile *tile) { transpose_as(tile, 6, TALL_REGULAR); }
-static void transpose_regular_8(const Tile *tile) { transpose_as(tile, 8, TALL_REGULAR); }
-static void transpose_tall_1(const Tile *tile) { transpose_as(tile, 1, TALL); }
-static void transpose_tall_2(const Tile *tile) { transpose_as(tile, 2, TALL); }
-static void transpose_tall_3(const Tile *tile) { transpose_as(tile, 3, TALL); }
-static void transpose_tall_4(const Tile *tile) { transpose_as(tile, 4, TALL); }
-static void transpose_tall_6(const Tile *tile) { transpose_as(tile, 6, TALL); }
-static void transpose_tall_8(const Tile *tile) { transpose_as(tile, 8, TALL); }
+static void transpose_regular_1(const Tile *tile) { transpose_as(tile, 1, REGULAR); }
+static void transpose_regular_2(const Tile *tile) { transpose_as(tile, 2, REGULAR); }
+static void transpose_regular_3(const Tile *tile) { transpose_as(tile, 3, REGULAR); }
+static void transpose_regular_4(const Tile *tile) { transpose_as(tile, 4, REGULAR); }
+static void transpose_regular_6(const Tile *tile) { transpose_as(tile, 6, REGULAR); }
+static void transpose_regular_8(const Tile *tile) { transpose_as(tile, 8, REGULAR); }
+static void transpose_regular_rows_1(const Tile *tile) { transpose_as(tile, 1, REGULAR_ROWS); }
+static void transpose_regular_rows_2(const Tile *tile) { transpose_as(tile, 2, REGULAR_ROWS); }
+static void transpose_regular_rows_4(const Tile *tile) { transpose_as(tile, 4, REGULAR_ROWS); }
+static void transpose_regular_rows_8(const Tile *tile) { transpose_as(tile, 8, REGULAR_ROWS); }
+static void transpose_tabled_1(const Tile *tile) { transpose_as(tile, 1, TABLED_SIDES); }
+static void transpose_tabled_2(const Tile *tile) { transpose_as(tile, 2, TABLED_SIDES); }
+static void transpose_tabled_3(const Tile *tile) { transpose_as(tile, 3, TABLED_SIDES); }
+static void transpose_tabled_4(const Tile *tile) { transpose_as(tile, 4, TABLED_SIDES); }
+static void transpose_tabled_6(const Tile *tile) { transpose_as(tile, 6, TABLED_SIDES); }
+static void transpose_tabled_8(const Tile *tile) { transpose_as(tile, 8, TABLED_SIDES); }
 static void transpose_short_1(const Tile *tile) { transpose_as(tile, 1, SHORT_SIDED); }
 static void transpose_short_2(const Tile *tile) { transpose_as(tile, 2, SHORT_SIDED); }
 static void transpose_short_4(const Tile *tile) { transpose_as(tile, 4, SHORT_SIDED); }
 static void transpose_short_8(const Tile *tile) { transpose_as(tile, 8, SHORT_SIDED); }
 
-static void transpose(const Tile *tile) {
-    static Mover *const by_width[][3] = {
-        [1] = {transpose_regular_1, transpose_tall_1, transpose_short_1},
-        [2] = {transpose_regular_2, transpose_tall_2, transpose_short_2},
-        [3] = {transpose_regular_3, transpose_tall_3},
-        [4] = {transpose_regular_4, transpose_tall_4, transpose_short_4},
-        [6] = {transpose_regular_6, transpose_tall_6},
-        [8] = {transpose_regular_8, transpose_tall_8, transpose_short_8},
-    };
+static TileShape shape_of(const Tile *tile) {
     const ptrdiff_t width = tile->item_bytes, down = tile->rows.count * width, across = tile->columns.count * width;
-    const bool is_tall = is_widened(width) || (down >= VECTOR_BYTES && across >= QUAD_BYTES);
-    const TileShape shape = !is_tall ? SHORT_SIDED : has_regular_sides(tile) ? TALL_REGULAR : TALL;
-    by_width[width][shape](tile);
+    if (!is_widened(width) && (down < VECTOR_BYTES || across < QUAD_BYTES))
+        return SHORT_SIDED;
+    if (!tile->rows.is_regular)
+        return TABLED_SIDES;
+    return tile->columns.is_regular ? REGULAR : REGULAR_ROWS;
+}
+
+static void transpose(const Tile *tile) {
+    static Mover *const by_width[][SHORT_SIDED + 1] = {
+        [1] = {transpose_regular_1, transpose_regular_rows_1, transpose_tabled_1, transpose_short_1},
+        [2] = {transpose_regular_2, transpose_regular_rows_2, transpose_tabled_2, transpose_short_2},
+        [3] = {transpose_regular_3, transpose_tabled_3, transpose_tabled_3},
+        [4] = {transpose_regular_4, transpose_regular_rows_4, transpose_tabled_4, transpose_short_4},
+        [6] = {transpose_regular_6, transpose_tabled_6, transpose_tabled_6},
+        [8] = {transpose_regular_8, transpose_regular_rows_8, transpose_tabled_8, transpose_short_8},
+    };
+    by_width[tile->item_bytes][shape_of(tile)](tile);
 }
