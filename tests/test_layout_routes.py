@@ -44,6 +44,11 @@ JOBS = {
     "short planes": (lambda: items((99, 150, 3), 1)[:, :131].transpose(2, 0, 1), "channels", SHORT_SIDE),
     "reversed": (lambda: items((40001,), 2)[::-1], "picks", IN_ORDER),
     "mirrored": (lambda: items((90, 501), 2)[:, ::-1], "picks", IN_ORDER[:2]),
+    "short rows mirrored": (lambda: items((9, 301, 64), 1)[:, 1:, ::-1], "picks", IN_ORDER[:2]),
+    **{
+        f"mirrored pixels of {w}": (lambda w=w: items((3, 41, 131), w)[:, 1:, ::-1], "mirror", ["blocks"])
+        for w in (1, 2, 3, 4, 6, 8, 12, 16)
+    },
     "channels swapped": (lambda: items((30001, 3), 1)[:, ::-1], "overlapping_picks", IN_ORDER[:2]),
     "long runs": (lambda: items((3, 2, 40001), 1).transpose(1, 0, 2), "runs", ["blocks", "streamed"]),
     "crop": (lambda: items((70, 1500), 1)[:, 3:1400], "items", IN_ORDER),

@@ -43,6 +43,7 @@ typedef struct {
     uint8_t *dst;
     ptrdiff_t item_bytes;
     TileSide rows, columns, repeats;
+    Isa isa; // for a mover that calls another layer's kernel
     const PickProgram *program;
     ptrdiff_t pick_ahead; // from the source of a stretch to the one to prefetch, or 0
     bool aligns; // every column begins at the same place in a line, and is long enough to step to the next line first

@@ -27,6 +27,7 @@ INLINE void pick_stretches(const Tile *tile, const uint8_t *src, uint8_t *dst, p
     const int steps = counts.steps, picks = counts.picks;
     const ptrdiff_t bytes = program->bytes, advance = program->advance, last = bytes - advance;
     const ptrdiff_t all_steps = program->steps, src_step = program->rows * tile->rows.src_stride;
+    const ptrdiff_t dst_step = program->rows * tile->rows.dst_stride;
     vi controls[FEW_STEPS * FEW_PICKS];
     ptrdiff_t windows[FEW_STEPS * FEW_PICKS * SIDE_BY_SIDE];
     UNROLL for (int i = 0; i < steps * picks; i++) {
@@ -47,7 +48,7 @@ INLINE void pick_stretches(const Tile *tile, const uint8_t *src, uint8_t *dst, p
             vi_write(dst + min_of(step * VECTOR_BYTES, last),
                      pick_step(src, program->windows, (const vi *)program->controls, step, picks), streams);
         src = unforeseen(src + src_step);
-        dst += bytes;
+        dst += dst_step;
     }
 }
 

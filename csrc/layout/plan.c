@@ -117,6 +117,9 @@ static const Family *first_family_that_takes(Plan *plan) {
     const Family *family = plan_runs(plan);
     if (takes(&plan->copy, family, false))
         return family;
+    family = plan_mirror(plan);
+    if (takes(&plan->copy, family, true))
+        return family;
     family = plan_for_vectors(plan);
     if (takes(&plan->copy, family, true))
         return family;

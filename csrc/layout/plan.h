@@ -44,6 +44,7 @@ void cut_for_route(Plan *plan, RouteId route);
 
 // Each of these groups the axes and returns the family, or NULL if it does not take the copy with the walk's kernels.
 const Family *plan_runs(Plan *plan);
+const Family *plan_mirror(Plan *plan);
 const Family *plan_channels(Plan *plan, int across);
 const Family *plan_transpose(Plan *plan, bool with_short_side);
 const Family *plan_item_matrix(Plan *plan);
@@ -57,6 +58,7 @@ enum {
     CALL_BYTES = 16 << 10,           // that are worth a call to a mover
     SMALL_COPY_BYTES = 32 << 10,     // fits L1, and is worth no planning beyond a mover
     LONG_RUN_BYTES = 4 * CACHE_LINE, // a shorter run of output has too few whole lines to be streamed
+    STREAMED_ROW_BYTES = 16 << 10,   // for picks: each end has a line that is both stored and streamed, at a great cost
 };
 
 // A copy may take the kernels of a narrower instruction set than its own, but none of scalar code instead of vectors.

@@ -3,10 +3,10 @@
 #include "layout/plan.h"
 
 static RouteSet pick_routes(const Plan *plan) {
-    enum { STREAMED_ROW_BYTES = 16 << 10 }; // each end has a line that is both stored and streamed, at a great cost
     const PickProgram *program = &plan->program;
     const int vector = plan->walk.kernels->vector_bytes;
-    const bool fills_vectors = program->advance == vector && program->bytes % vector == 0;
+    const bool is_packed = program->rows * plan->walk.rows.axes->dst_stride == program->bytes;
+    const bool fills_vectors = is_packed && program->advance == vector && program->bytes % vector == 0;
     const bool is_long = plan->walk.rows.length * plan->walk.rows.axes->dst_stride >= STREAMED_ROW_BYTES;
     return only_route(BLOCKS) | only_route(PREFETCHED) | route_if(fills_vectors && is_long, STREAMED);
 }
@@ -30,7 +30,7 @@ static void cut_picks(Plan *plan, RouteId route) {
     walk->tile.program = program;
     walk->rows.lead = items_to_boundary(plan->copy.dst, row_bytes, CACHE_LINE);
     cut_group(&walk->rows, ceil_div(2 * CALL_BYTES, program->bytes) * program->rows, program->rows);
-    repeat_tile(plan, 2 * CALL_BYTES / (typical_block(&walk->rows) * row_bytes));
+    repeat_tile(plan, 2 * CALL_BYTES * program->rows / (typical_block(&walk->rows) * program->bytes));
     if (route == BLOCKS)
         return;
     const bool has_short_rows = walk->repeats.rank && walk->rows.blocks == 1;
@@ -46,6 +46,15 @@ static void cut_picks(Plan *plan, RouteId route) {
 static ptrdiff_t affordable_picks(const Copy *copy, const LayoutKernels *kernels) {
     enum { ITEMS_PER_COMPILED_BYTE = 100 };
     return copy->bytes / (copy->item_bytes * kernels->vector_bytes * ITEMS_PER_COMPILED_BYTE);
+}
+
+// A stretch that takes in all of its axis becomes one row of the next, which spares each a pass through the mover.
+static void run_along_next_axis(Plan *plan) {
+    AxisGroup *rows = &plan->walk.rows;
+    rows->rank = 0;
+    rows->length = 1;
+    add_to_group(plan, rows, nearest_free_axis(plan, true));
+    plan->program.rows = 1;
 }
 
 const Family *plan_picks(Plan *plan, int most_picks, bool overlaps) {
@@ -66,6 +75,8 @@ const Family *plan_picks(Plan *plan, int most_picks, bool overlaps) {
     for (int i = 0; i < axis; i++)
         plan->is_grouped[i] = true;
     add_to_group(plan, &plan->walk.rows, axis);
+    if (plan->program.rows == copy->axes[axis].length && axis + 1 < copy->rank)
+        run_along_next_axis(plan);
     plan->walk.rows.needs_no_table = true;
     return &families[overlaps];
 }
@@ -79,13 +90,16 @@ const Family *plan_any_picks(Plan *plan) {
         widest--;
     const int window = widest->window_bytes;
     const bool prefers_whole_lines = window == CACHE_LINE && !copy->is_block && residence_of(copy->bytes) > IN_LEVEL2;
-    plan->walk.kernels = widest;
-    while (plan->walk.kernels > narrowest && plan->walk.kernels->vector_bytes > window)
-        plan->walk.kernels--;
-    const bool may_overlap = plan->walk.kernels->vector_bytes == window && !prefers_whole_lines;
-    const Family *family = may_overlap ? plan_picks(plan, 1, true) : NULL;
-    if (family)
-        return family;
-    plan->walk.kernels = widest;
-    return plan_picks(plan, (int)clamp(window / copy->item_bytes / ITEMS_PER_PICK, 1, MOST_PICKS), false);
+    const LayoutKernels *one_window = widest;
+    while (one_window > narrowest && one_window->vector_bytes > window)
+        one_window--;
+    const int most_picks = (int)clamp(window / copy->item_bytes / ITEMS_PER_PICK, 1, MOST_PICKS);
+    const Family *family = NULL;
+    for (int attempt = 0; attempt < 2 && !family; attempt++) {
+        const bool overlaps = attempt == prefers_whole_lines;
+        plan->walk.kernels = overlaps ? one_window : widest;
+        if (!overlaps || one_window->vector_bytes == window)
+            family = plan_picks(plan, overlaps ? 1 : most_picks, overlaps);
+    }
+    return family;
 }
