@@ -49,7 +49,7 @@ from pyacl._lenses import undistort_maps
 from pyacl._matrices import rotation_matrix
 from pyacl._yuv import YUV
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "YUV",
