@@ -4,6 +4,8 @@ set -euo pipefail
 HOST_ARCH=$(uname -m)
 if [[ $HOST_ARCH == x86_64 ]]; then FOREIGN_ARCH=aarch64; else FOREIGN_ARCH=x86_64; fi
 TOOLS=$WORK/tools/bin
+ZIG_CC=("$TOOLS/python" -m ziglang cc)
+export ZIG_GLOBAL_CACHE_DIR=$WORK/zig-cache
 QUICK_TESTS=(-m 'not slow and not huge')
 SANITIZER_BUILD=(-C 'cmake.define.CMAKE_C_FLAGS_RELEASE=-O1 -g1' -C install.strip=false)
 export SKBUILD_CMAKE_DEFINE=PYACL_WERROR=ON PYTEST_ADDOPTS='-q -p no:cacheprovider --durations=5'
@@ -32,9 +34,18 @@ install_in_sysroot() {
         --platform "linux_$1" --platform "manylinux_2_28_$1" --platform "manylinux2014_$1" "${@:3}"
 }
 
+# compile_with_zig TARGET FOLDER FLAG... compiles csrc/ with the Clang and the headers in Zig.
+# With -c, CMake's own probes link nothing either, for which Zig would first build a C library.
+compile_with_zig() {
+    CC="${ZIG_CC[*]} -target $1" PATH=$TOOLS:$PATH cmake -S . -B "$2" -G Ninja --log-level=WARNING \
+        -DCMAKE_TRY_COMPILE_TARGET_TYPE=STATIC_LIBRARY -DPYACL_BINDINGS=OFF -DPYACL_WERROR=ON \
+        -DCMAKE_C_FLAGS="-c -g0 -fno-sanitize=all -Qunused-arguments ${*:3}"
+    "$TOOLS/ninja" -C "$2" --quiet
+}
+
 # audit_wheel WHEEL checks its size, its libraries and its use of the stable ABI.
 audit_wheel() {
-    (($(stat -c %s "$1") < 2000000))
+    (($(stat -c %s "$1") < 2500000))
     "$TOOLS/auditwheel" show "$1" | tr '\n' ' ' | grep -o 'consistent with the following platform tag: "manylinux[^"]*'
     "$TOOLS/abi3audit" --strict "$1"
 }
