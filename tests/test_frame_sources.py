@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from support.checks import ISAS, assert_refused, assert_same, variants
 from support.frames import COLOURS, SUBSAMPLINGS, frames_of, noisy_planes, unsaturated_planes
 from support.geometry import BORDERS, INTERPOLATIONS, lens_maps, mixed_maps, scattered_maps, turn
+from support.processes import linux_only, printed_by
 
 import pyacl
 from pyacl import YUV
@@ -88,6 +89,32 @@ def test_float_results(dtype):
     assert_as_rgb(lambda src: pyacl.resize(src, (20, 50), dtype=dtype), planes)
 
 
+LENS, TURN = lens_maps(RESULT, SOURCE), {"matrix": MATRICES["turn"], "inverse": True}
+OTHER_OPTIONS = {
+    "lanczos": lambda src: pyacl.remap(src, *mixed_maps(SOURCE), interpolation="lanczos4"),
+    "label": lambda src: pyacl.remap(src, *LENS, interpolation="label"),
+    "nodata": lambda src: pyacl.warp_affine(src, **TURN, nodata=255),
+    "cutoff": lambda src: pyacl.warp_affine(src, **TURN, border="cutoff"),
+    "coarse maps": lambda src: pyacl.remap(src, *lens_maps((5, 7), SOURCE), shape=RESULT),
+    "leading axes": lambda src: pyacl.warp_affine(src, np.tile(MATRICES["turn"], (2, 2, 1, 1)), layout="...HWC"),
+    "antialiased turn": lambda src: pyacl.warp_affine(src, turn(SOURCE, (30, 30), 0.3, 0.2), antialias=True),
+    "antialiased shrink": lambda src: pyacl.warp_affine(src, turn(SOURCE, SOURCE, 0, 0.3), antialias=True),
+    "antialiased tilt": lambda src: pyacl.warp_perspective(
+        src, turn(SOURCE, SOURCE, 0.1, 0.6, (3e-3, 0)), antialias=True
+    ),
+    "resize with nodata": lambda src: pyacl.resize(src, (20, 50), nodata=255),
+    "resize of labels": lambda src: pyacl.resize(src, (20, 50), interpolation="label"),
+    "resize with overshoot": lambda src: pyacl.resize(src, (20, 50), interpolation="lanczos3"),
+    "resize past an edge": lambda src: pyacl.resize(src, (20, 50), box=(-31, -9, 200, 80), fill=(1, 2, 3)),
+    "resize_argmax": lambda src: pyacl.resize_argmax(src, (20, 50)),
+}
+
+
+@pytest.mark.parametrize("name", OTHER_OPTIONS)
+def test_other_options(name):
+    assert_as_rgb(OTHER_OPTIONS[name], noisy_planes(SOURCE))
+
+
 def test_layouts():
     frame = YUV(*noisy_planes((4, 6)), matrix="bt601")
     for layout in ("HWC", "CHW", "NHW"):
@@ -114,6 +141,9 @@ RESIZES = {
     "letterbox": {"shape": (96, 96), "fit": "contain", "fill": (1, 2, 3), "antialias": False},
     "cover": {"shape": (20, 20), "fit": "cover"},
     "corner": {"shape": (9, 11), "box": (260.3, 40.5, 301, 71)},
+    "mirrored": {"shape": (17, 67), "box": (300, 70, 3, 1)},
+    "mirrored and sparse": {"shape": (17, 67), "box": (300, 0, 3, 71), "antialias": False},
+    "boxes": {"shape": (8, 30), "box": [(1, 2, 99, 50), (150, 0, 301, 71), (7, 7, 12, 12)]},
     "one pixel": {"shape": (1, 1)},
     "wider": {"shape": (10, 400)},
     "enlarged": {"shape": (90, 400)},
@@ -147,6 +177,14 @@ def test_resize_in_strips_and_bands(options):
     pyacl.set_num_threads(3)
     for name, frame in frames.items():
         assert_same(pyacl.resize(frame, **options), expected, name)
+
+
+def test_resize_batch_takes_frames_among_arrays():
+    frames = [YUV(*noisy_planes(shape), matrix="bt601") for shape in (SOURCE, (200, 131), (9, 9))]
+    images = [*frames, frames[0].to_rgb()]
+    options = {"shape": (32, 32), "fit": "contain", "to": FORMATS[0]}
+    for _ in variants(threads=True):
+        assert_same(pyacl.resize_batch(images, **options), np.vstack([pyacl.resize(src, **options) for src in images]))
 
 
 @pytest.mark.parametrize("colours", COLOURS, ids=str)
@@ -189,3 +227,44 @@ def test_any_resize(frame, shape, interpolation, antialias, data):
     box = (x0 * width, y0 * height, (1 - x1) * width, (1 - y1) * height)
     options = {"interpolation": interpolation, "antialias": antialias, "box": box}
     assert_near(pyacl.resize(frame, shape, **options), pyacl.resize(frame.to_rgb(), shape, **options))
+
+
+# ---- Memory
+
+PEAK_GROWTH = """
+    import numpy as np, pyacl
+
+    def kib(field):
+        return int(open("/proc/self/status").read().split(field + ":")[1].split()[0])
+
+    pyacl.set_num_threads(1)
+    frame = pyacl.YUV.from_buffer(np.ones((3240, 3840), np.uint8), "nv12", matrix="bt709")
+    out, tensor, fmt = np.ones(frame.shape, np.uint8), np.ones((3, 2160, 3840), np.float32), pyacl.TensorFormat()
+    maps = pyacl.undistort_maps([[2000, 0, 1920], [0, 2000, 1080], [0, 0, 1]], [-0.2, 0, 0, 0], (2160, 3840))
+    plan, small = pyacl.RemapPlan(*maps, src_shape=(2160, 3840)), out[:540, :960]
+    for call in [
+        lambda: frame.to_rgb(out=out),
+        lambda: pyacl.to_tensor(frame, fmt, out=tensor),
+        lambda: pyacl.remap(frame, *maps, out=out),
+        lambda: plan(frame, to=fmt, out=tensor),
+        lambda: pyacl.warp_affine(frame, pyacl.rotation_matrix((1920, 1080), 30), out=out),
+        lambda: pyacl.warp_affine(frame, np.diag([0.25, 0.25, 1]), antialias=True, out=small),
+        lambda: pyacl.warp_affine(frame, pyacl.rotation_matrix((0, 0), 10, 0.3), antialias=True, out=small),
+        lambda: pyacl.warp_perspective(frame, [[0.9, 0, 0], [0, 0.9, 0], [3e-4, 0, 1]], antialias=True, out=out),
+        lambda: pyacl.resize(frame, (2000, 3000), out=out[:2000, :3000]),
+        lambda: pyacl.resize(frame, (540, 960), interpolation="cubic", out=small),
+        lambda: pyacl.resize_batch([frame], (540, 960), out=small[None]),
+    ]:
+        with open("/proc/self/clear_refs", "w") as peak:
+            peak.write("5")
+        before = kib("VmRSS")
+        call()
+        print(kib("VmHWM") - before)
+"""
+
+
+@pytest.mark.slow
+@linux_only
+def test_a_4k_frame_needs_under_two_mebibytes():
+    kibibytes = [int(word) for word in printed_by(PEAK_GROWTH, MALLOC_MMAP_THRESHOLD_="65536")]
+    assert len(kibibytes) == 11 and max(kibibytes) < 2048, kibibytes

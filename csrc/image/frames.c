@@ -151,21 +151,32 @@ typedef struct {
     LINE_ALIGNED uint8_t pixels[3 * PIECE_HEIGHT * PIECE_PITCH];
 } PieceBuffers;
 
-static pyacl_plane gather_plane(Isa isa, pyacl_plane plane, Region samples, uint8_t *room, CopyScratch *scratch) {
-    const pyacl_plane gathered = {.data = room, .row_stride = PIECE_PITCH, .step = 1};
-    const pyacl_images from = plane_view(plane, samples), to = plane_view(gathered, samples);
-    copy_image(isa, &from, &to, scratch);
-    return gathered;
+// Whether two planes are neighbouring channels of one image, whose channel stride is `distance`.
+static bool follows(pyacl_plane plane, pyacl_plane next, ptrdiff_t distance) {
+    return plane.step == next.step && plane.row_stride == next.row_stride && plane_distance(plane, next) == distance;
 }
 
-// Copies the samples to planes, beyond whose rows a kernel may read.
+// Copies the samples to planes, beyond whose rows a kernel may read. Those that interleave are split in one go.
 static void gather_planes(Isa isa, YuvRows *rows, PieceBuffers *buffers, CopyScratch *scratch) {
     const Region luma = {.width = rows->width, .height = rows->height};
     const Region chroma = {.width = ((rows->width - 1) >> rows->x_shift) + 1,
                            .height = ((rows->top + rows->height - 1) >> rows->y_shift) + 1};
-    rows->luma = gather_plane(isa, rows->luma, luma, buffers->planes[0], scratch);
-    rows->first = gather_plane(isa, rows->first, chroma, buffers->planes[1], scratch);
-    rows->third = gather_plane(isa, rows->third, chroma, buffers->planes[2], scratch);
+    pyacl_plane *const planes[3] = {&rows->luma, &rows->third, &rows->first};
+    const ptrdiff_t distance = plane_distance(rows->third, rows->first) > 0 ? 1 : -1;
+    const bool joins_next[3] = {!rows->x_shift && !rows->y_shift && follows(rows->luma, rows->third, distance),
+                                follows(rows->third, rows->first, distance), false};
+    for (int first = 0, count; first < 3; first += count) {
+        count = !joins_next[first] ? 1 : joins_next[first + 1] ? 3 : 2;
+        const Region samples = first == 0 ? luma : chroma;
+        const pyacl_plane gathered = {.data = buffers->planes[first], .row_stride = PIECE_PITCH, .step = 1};
+        pyacl_images from = plane_view(*planes[first], samples), to = plane_view(gathered, samples);
+        from.channels = to.channels = count;
+        from.channel_stride = distance;
+        to.channel_stride = sizeof *buffers->planes;
+        copy_image(isa, &from, &to, scratch);
+    }
+    for (int p = 0; p < 3; p++)
+        *planes[p] = (pyacl_plane){.data = buffers->planes[p], .row_stride = PIECE_PITCH, .step = 1};
     rows->packing = rows->x_shift ? HALF_PLANES : FULL_PLANES;
     rows->width = round_up(rows->width, yuv_kernels[isa].step);
 }

@@ -47,6 +47,9 @@ def arrangements(planes, place="end"):
     for name, order in {"uv": (0, 1), "vu": (1, 0)}.items():
         pairs = guarded(np.stack([(u, v)[i] for i in order], -1), place)
         yield name, [guarded(y, place), pairs[..., order[0]], pairs[..., order[1]]]
+    if u.shape == y.shape:
+        yield "yuv", list(np.moveaxis(guarded(np.stack(planes, -1), place), -1, 0))
+        yield "vuy", list(np.moveaxis(guarded(np.stack(planes[::-1], -1), place), -1, 0))[::-1]
     if u.shape[0] == y.shape[0] and u.shape[1] < y.shape[1]:
         for name in ("yuyv", "yvyu", "uyvy", "vyuy"):
             run = guarded(np.zeros((len(y), 4 * u.shape[1]), np.uint8), place)
