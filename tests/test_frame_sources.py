@@ -106,7 +106,6 @@ OTHER_OPTIONS = {
     "resize of labels": lambda src: pyacl.resize(src, (20, 50), interpolation="label"),
     "resize with overshoot": lambda src: pyacl.resize(src, (20, 50), interpolation="lanczos3"),
     "resize past an edge": lambda src: pyacl.resize(src, (20, 50), box=(-31, -9, 200, 80), fill=(1, 2, 3)),
-    "resize_argmax": lambda src: pyacl.resize_argmax(src, (20, 50)),
 }
 
 
@@ -177,6 +176,23 @@ def test_resize_in_strips_and_bands(options):
     pyacl.set_num_threads(3)
     for name, frame in frames.items():
         assert_same(pyacl.resize(frame, **options), expected, name)
+
+
+@pytest.mark.parametrize("options", RESIZES.values(), ids=RESIZES)
+def test_resize_argmax_follows_resize(options):
+    frame = YUV(*noisy_planes(SOURCE), matrix="bt601")
+    options = {name: value for name, value in options.items() if name not in ("fit", "fill")}
+    assert_same(pyacl.resize_argmax(frame, **options), pyacl.resize(frame, **options).argmax(-1).astype(np.int64))
+
+
+@pytest.mark.parametrize("subsampling", ["420", "444"])
+@pytest.mark.parametrize("shape", [(48, 256), (24, 64), (16, 32), (12, 32)])
+def test_resize_of_ramps_whose_means_are_all_ties(subsampling, shape):
+    planes = [100 + np.indices(plane.shape, np.uint8)[0] % 48 for plane in noisy_planes((96, 256), subsampling)]
+    frame = YUV(*planes, matrix="bt2020")
+    assert_near(
+        pyacl.resize(frame, shape, interpolation="area"), pyacl.resize(frame.to_rgb(), shape, interpolation="area")
+    )
 
 
 def test_resize_batch_takes_frames_among_arrays():

@@ -50,8 +50,6 @@ typedef struct {
 typedef struct {
     // The width is at least `step`, and even if chroma is halved. Nothing but the rows' own bytes is touched.
     void (*convert)(const YuvRows *rows);
-    // dst[i] = src[i * spacing], for a spacing of 2 or 4. It may read and write as if `count` were whole steps.
-    void (*take_samples)(const uint8_t *src, ptrdiff_t spacing, ptrdiff_t count, uint8_t *dst);
     ptrdiff_t step; // pixels
 } YuvKernels;
 

@@ -23,13 +23,6 @@ void convert_yuv_scalar(const YuvRows *given) {
     }
 }
 
-static void take_samples(const uint8_t *src, ptrdiff_t spacing, ptrdiff_t count, uint8_t *dst) {
-    for (ptrdiff_t i = 0; i < count; i++)
-        dst[i] = src[i * spacing];
-}
-
 YuvKernels yuv_kernels[MAX_ISAS];
 
-INSTALLER(yuv, scalar) {
-    yuv_kernels[isa] = (YuvKernels){.convert = convert_yuv_scalar, .take_samples = take_samples, .step = 2};
-}
+INSTALLER(yuv, scalar) { yuv_kernels[isa] = (YuvKernels){.convert = convert_yuv_scalar, .step = 2}; }

@@ -170,22 +170,4 @@ static void convert(const YuvRows *rows) {
     }
 }
 
-INLINE void take_spaced(const uint8_t *src, int spacing, ptrdiff_t count, uint8_t *dst) {
-    for (ptrdiff_t i = 0; i < count; i += VECTOR_BYTES) {
-        vi planes[4];
-        vi_load_interleaved(src + i * spacing, spacing, 1, planes);
-        vi_store(dst + i, planes[0]);
-    }
-}
-
-static void take_samples(const uint8_t *src, ptrdiff_t spacing, ptrdiff_t count, uint8_t *dst) {
-    assert(spacing == 2 || spacing == 4);
-    if (spacing == 2)
-        take_spaced(src, 2, count, dst);
-    else
-        take_spaced(src, 4, count, dst);
-}
-
-INSTALLER(yuv, ISA) {
-    yuv_kernels[isa] = (YuvKernels){.convert = convert, .take_samples = take_samples, .step = VECTOR_BYTES};
-}
+INSTALLER(yuv, ISA) { yuv_kernels[isa] = (YuvKernels){.convert = convert, .step = VECTOR_BYTES}; }

@@ -1,4 +1,5 @@
 #include "resize/columns.h"
+#include "resize/fine.h"
 
 static void lay_out_offsets(Columns *columns, const ResizeJob *job, const TapTable *table, ptrdiff_t pixel_bytes) {
     const ptrdiff_t first = table->all.first, end = first + table->all.count;
@@ -84,6 +85,10 @@ void build_columns(Columns *columns, const ResizeJob *job, const TapTable *table
     if (job->arithmetic == COPIED) {
         filter->channels = pixel_bytes;
         kernels->arrange_nearest(filter, columns->arranged);
+    } else if (job->filters_planes) {
+        filter->shift = job->x_bits;
+        lay_out_fixed_weights(columns, job, table);
+        fine_kernels[job->source.isa].arrange(filter, columns->arranged);
     } else if (job->arithmetic == FIXED_POINT) {
         filter->saturates = job->rounds_between;
         filter->shift = job->x_bits - (job->rounds_between ? 0 : EXTRA_BITS);

@@ -1,24 +1,25 @@
 // For ROWS_TOGETHER output rows at a time:
-//     runs of bytes --down--> spans --split--> planes --across--> fine planes --convert--> result rows
-// Going down cares nothing for the order of the bytes, so interleaved samples are split only once there are few.
-// Samples are rounded once, to the spans, which keeps a result within 3 levels of the RGB image's.
+//     runs of bytes --down--> spans --take--> one plane --across--> filtered planes --convert--> result rows
+// Going down cares nothing for the order of the bytes, so interleaved samples are taken apart only once there are few.
+// From the spans on, values are fine. Rounding them to levels would shift a colour by up to one and a half.
 #include "resize/frame_planes.h"
 #include "image/frames.h"
+#include "resize/fine.h"
 
 enum { Y, U, V, PLANES };
 
 enum {
     MOST_SPAN_PIXELS = 4096, // of the source, under one strip
     // Rows of a buffer have room for the taps that pad a filter, and for what a kernel reads or writes beyond those.
-    PLANE_PITCH = MOST_SPAN_PIXELS + MOST_TABLE_TAPS + ACROSS_SLACK + 2 * CACHE_LINE,
-    FINE_PITCH = TABLE_OUTPUTS * sizeof(int16_t) + ACROSS_SLACK + CACHE_LINE,
+    PLANE_ROOM = MOST_SPAN_PIXELS + MOST_TABLE_TAPS + ACROSS_SLACK + CACHE_LINE / 2,
+    RESULT_ROOM = TABLE_OUTPUTS + ACROSS_SLACK + CACHE_LINE / 2,
     GATHERED_BYTES = 32 << 10,
 };
 
 typedef struct {
-    LINE_ALIGNED uint8_t spans[ROWS_TOGETHER][PLANES * PLANE_PITCH]; // the runs, side by side
-    LINE_ALIGNED uint8_t planes[PLANES][ROWS_TOGETHER][PLANE_PITCH];
-    LINE_ALIGNED uint8_t fine[PLANES][ROWS_TOGETHER][FINE_PITCH];
+    LINE_ALIGNED int16_t spans[ROWS_TOGETHER][2 * PLANE_ROOM]; // a run has at most two bytes for each pixel
+    LINE_ALIGNED int16_t plane[ROWS_TOGETHER][PLANE_ROOM];
+    LINE_ALIGNED int16_t filtered[PLANES][ROWS_TOGETHER][RESULT_ROOM];
     LINE_ALIGNED uint8_t gathered[GATHERED_BYTES];
 } PlaneBuffers;
 
@@ -44,6 +45,9 @@ bool plan_frame_planes(ResizeJob *job) {
     const ptrdiff_t widest = min_of((ptrdiff_t)by_span, table_capacity(&job->x));
     job->filters_planes = job->down_first = true;
     job->rounds_between = false;
+    job->row_type = PYACL_I16;
+    job->x_bits = weight_bits(&job->x, MOST_FINE_WEIGHT_BITS);
+    job->y_bits = weight_bits(&job->y, MOST_FINE_WEIGHT_BITS);
     job->passes = (Passes){.channels = PLANES, .count = 1};
     job->strips = ceil_div(job->x.length, widest);
     job->strip_width = ceil_div(job->x.length, job->strips);
@@ -91,55 +95,51 @@ void build_plane_columns(ResizeTile *tile, double rows) {
 // Bytes of each row that go down together. They hold the strip's samples of one plane, or of several that interleave.
 typedef struct {
     pyacl_plane bytes;
-    ptrdiff_t count, place; // the place is in each span
-    bool is_paired;         // a row serves two rows of pixels
+    ptrdiff_t count;
+    bool is_paired;                          // a row serves two rows of pixels
+    int first_plane, end_plane;              // that it holds
+    ptrdiff_t starts[PLANES], steps[PLANES]; // of their samples, in a span
 } Run;
 
 typedef struct {
-    int run_count;
+    int count;
     Run runs[PLANES];
-    pyacl_plane samples[PLANES]; // in the spans
 } Strip;
 
-// Adds the run of planes [first, end). It takes in its neighbours if it would be shorter than a step down.
-static void add_run(ResizeTile *tile, int first, int end, Strip *strip) {
+// The run of planes [first, end). It takes in its neighbours if it would be shorter than a step down.
+static Run run_of(ResizeTile *tile, int first, int end) {
     const pyacl_yuv *yuv = tile->job->source.yuv;
     const pyacl_plane planes[PLANES] = {yuv->y, yuv->u, yuv->v};
     const ptrdiff_t width = tile->job->source.images.width;
     const bool is_alone = end == first + 1;
+    Run run = {.bytes = planes[first], .is_paired = first != Y && yuv->y_shift, .first_plane = first, .end_plane = end};
     // Places in a row count from the first plane's first sample: in samples if it is alone, and else in bytes.
-    ptrdiff_t starts[PLANES], steps[PLANES], low = PTRDIFF_MAX, high = 0, row_high = 0;
+    ptrdiff_t low = PTRDIFF_MAX, high = 0, row_high = 0;
     for (int p = first; p < end; p++) {
         const TapRange wanted = columns_of(tile, p)->source;
-        const ptrdiff_t origin = plane_distance(planes[first], planes[p]),
-                        last = (width - 1) >> (p == Y ? 0 : yuv->x_shift);
-        steps[p] = is_alone ? 1 : planes[p].step;
-        starts[p] = origin + wanted.first * steps[p];
-        low = min_of(low, starts[p]);
-        high = max_of(high, starts[p] + (wanted.count - 1) * steps[p] + 1);
-        row_high = max_of(row_high, origin + last * steps[p] + 1);
+        const ptrdiff_t origin = plane_distance(planes[first], planes[p]);
+        const ptrdiff_t last_sample = (width - 1) >> (p == Y ? 0 : yuv->x_shift);
+        run.steps[p] = is_alone ? 1 : planes[p].step;
+        run.starts[p] = origin + wanted.first * run.steps[p];
+        low = min_of(low, run.starts[p]);
+        high = max_of(high, run.starts[p] + (wanted.count - 1) * run.steps[p] + 1);
+        row_high = max_of(row_high, origin + last_sample * run.steps[p] + 1);
     }
-    Run run = {.bytes = planes[first],
-               .count = max_of(high - low, WIDEST_STEP),
-               .place = strip->run_count * PLANE_PITCH,
-               .is_paired = first != Y && yuv->y_shift};
+    run.count = max_of(high - low, WIDEST_STEP);
     low = min_of(low, row_high - run.count);
     run.bytes.step = is_alone ? run.bytes.step : 1;
     run.bytes.data = sample_address(run.bytes, low, 0);
-    strip->runs[strip->run_count++] = run;
-    PlaneBuffers *buffers = buffers_of(tile);
     for (int p = first; p < end; p++)
-        strip->samples[p] = (pyacl_plane){.data = buffers->spans[0] + run.place + starts[p] - low,
-                                          .row_stride = sizeof *buffers->spans,
-                                          .step = steps[p]};
+        run.starts[p] -= low;
+    return run;
 }
 
 static Strip strip_of(ResizeTile *tile) {
     const Packing packing = packing_of(tile->job->source.yuv);
     Strip strip = {0};
-    for (int first = Y; first < PLANES;) {
+    for (int first = Y; first < PLANES; strip.count++) {
         const int end = packing == PACKED || (packing == PAIRED && first == U) ? PLANES : first + 1;
-        add_run(tile, first, end, &strip);
+        strip.runs[strip.count] = run_of(tile, first, end);
         first = end;
     }
     return strip;
@@ -165,12 +165,8 @@ static void weigh_rows(const ResizeTile *tile, ptrdiff_t index, bool paired, Row
 }
 
 // The plane's first rows are the taps, and have a step of 1.
-static void sum_rows(const ResizeTile *tile, pyacl_plane plane, ptrdiff_t values, const RowTaps *taps, uint8_t *dst) {
+static void sum_rows(const ResizeTile *tile, pyacl_plane plane, ptrdiff_t values, const RowTaps *taps, int16_t *dst) {
     const ptrdiff_t count = taps->rows.count;
-    if (count == 1) {
-        tile->kernels->copy_row(dst, plane.data, values);
-        return;
-    }
     const uint8_t *rows[MOST_FIXED_ROWS + 1];
     for (ptrdiff_t i = 0; i < count; i++)
         rows[i] = sample_address(plane, 0, i);
@@ -179,12 +175,12 @@ static void sum_rows(const ResizeTile *tile, pyacl_plane plane, ptrdiff_t values
                         .count = (int)round_up(count, 2),
                         .values = values,
                         .type = PYACL_U8,
-                        .dst_type = PYACL_U8,
-                        .dst = dst};
-    tile->kernels->bytes_down(&sum, taps->weights, taps->bits);
+                        .dst_type = PYACL_I16,
+                        .dst = (uint8_t *)dst};
+    fine_kernels[tile->job->source.isa].down(&sum, taps->weights, taps->bits);
 }
 
-static void go_down(ResizeTile *tile, const Run *run, const RowTaps *taps, uint8_t *dst) {
+static void go_down(ResizeTile *tile, const Run *run, const RowTaps *taps, int16_t *dst) {
     pyacl_plane plane = run->bytes;
     plane.data = sample_address(plane, 0, taps->rows.first);
     if (plane.step == 1) {
@@ -201,32 +197,25 @@ static void go_down(ResizeTile *tile, const Run *run, const RowTaps *taps, uint8
     }
 }
 
-static void make_span(ResizeTile *tile, const Strip *strip, ptrdiff_t index, uint8_t *span) {
-    RowTaps taps;
-    for (int i = 0; i < strip->run_count; i++) {
-        const Run *run = &strip->runs[i];
-        if (i == 0 || run->is_paired != run[-1].is_paired)
-            weigh_rows(tile, index, run->is_paired, &taps);
-        go_down(tile, run, &taps, span + run->place);
-    }
-}
-
 // ---- Across
 
-static void go_across(ResizeTile *tile, int plane, pyacl_plane samples, ptrdiff_t count) {
+// From the first `count` spans of a run.
+static void go_across(ResizeTile *tile, const Run *run, int plane, ptrdiff_t count) {
     PlaneBuffers *buffers = buffers_of(tile);
     const Columns *columns = columns_of(tile, plane);
-    if (samples.step != 1) {
-        for (ptrdiff_t i = 0; i < count; i++)
-            yuv_kernels[tile->job->source.isa].take_samples(sample_address(samples, 0, i), samples.step,
-                                                            columns->source.count, buffers->planes[plane][i]);
-        samples = (pyacl_plane){.data = buffers->planes[plane][0], .row_stride = PLANE_PITCH, .step = 1};
-    }
     const uint8_t *src[ROWS_TOGETHER];
     uint8_t *dst[ROWS_TOGETHER];
-    for (int i = 0; i < ROWS_TOGETHER; i++) {
-        src[i] = sample_address(samples, 0, min_of(i, count - 1));
-        dst[i] = buffers->fine[plane][i];
+    for (ptrdiff_t i = 0; i < count; i++) {
+        const int16_t *samples = buffers->spans[i] + run->starts[plane];
+        const bool is_spaced = run->steps[plane] > 1;
+        if (is_spaced)
+            fine_kernels[tile->job->source.isa].take(samples, run->steps[plane], columns->source.count,
+                                                     buffers->plane[i]);
+        src[i] = (const uint8_t *)(is_spaced ? buffers->plane[i] : samples);
+    }
+    for (ptrdiff_t i = 0; i < ROWS_TOGETHER; i++) {
+        src[i] = src[min_of(i, count - 1)];
+        dst[i] = (uint8_t *)buffers->filtered[plane][i];
     }
     columns->filter.across(&columns->filter, src, dst);
 }
@@ -235,9 +224,9 @@ static void convert_row(ResizeTile *tile, ptrdiff_t row) {
     const PlaneBuffers *buffers = buffers_of(tile);
     const YuvKernels *kernels = &yuv_kernels[tile->job->source.isa];
     const YuvRows rows = {.packing = FINE_PLANES,
-                          .luma = {.data = buffers->fine[Y][row], .step = sizeof(int16_t)},
-                          .first = {.data = buffers->fine[V][row], .step = sizeof(int16_t)},
-                          .third = {.data = buffers->fine[U][row], .step = sizeof(int16_t)},
+                          .luma = {.data = (const uint8_t *)buffers->filtered[Y][row], .step = sizeof(int16_t)},
+                          .first = {.data = (const uint8_t *)buffers->filtered[V][row], .step = sizeof(int16_t)},
+                          .third = {.data = (const uint8_t *)buffers->filtered[U][row], .step = sizeof(int16_t)},
                           .factors = factors_of(tile->job->source.yuv),
                           .width = tile->width,
                           .height = 1,
@@ -246,17 +235,21 @@ static void convert_row(ResizeTile *tile, ptrdiff_t row) {
     keep_result_row(&tile->results);
 }
 
-// Makes the rows of the table.
-static void filter_table(ResizeTile *tile, const Strip *strip) {
-    for (ptrdiff_t first = 0; first < tile->table.outputs; first += ROWS_TOGETHER) {
-        const ptrdiff_t count = min_of(ROWS_TOGETHER, tile->table.outputs - first);
-        for (ptrdiff_t i = 0; i < count; i++)
-            make_span(tile, strip, first + i, buffers_of(tile)->spans[i]);
-        for (int plane = 0; plane < PLANES; plane++)
-            go_across(tile, plane, strip->samples[plane], count);
-        for (ptrdiff_t i = 0; i < count; i++)
-            convert_row(tile, i);
+// Makes `count` rows of the table. It goes run by run, so that the spans stay in L1.
+static void make_rows(ResizeTile *tile, const Strip *strip, ptrdiff_t first, ptrdiff_t count) {
+    RowTaps taps[ROWS_TOGETHER];
+    for (const Run *run = strip->runs; run < strip->runs + strip->count; run++) {
+        const bool has_new_taps = run == strip->runs || run->is_paired != run[-1].is_paired;
+        for (ptrdiff_t i = 0; i < count; i++) {
+            if (has_new_taps)
+                weigh_rows(tile, first + i, run->is_paired, &taps[i]);
+            go_down(tile, run, &taps[i], buffers_of(tile)->spans[i]);
+        }
+        for (int plane = run->first_plane; plane < run->end_plane; plane++)
+            go_across(tile, run, plane, count);
     }
+    for (ptrdiff_t i = 0; i < count; i++)
+        convert_row(tile, i);
 }
 
 void filter_frame_planes(ResizeTile *tile, ptrdiff_t top, ptrdiff_t bottom) {
@@ -264,6 +257,7 @@ void filter_frame_planes(ResizeTile *tile, ptrdiff_t top, ptrdiff_t bottom) {
     const ptrdiff_t most_rows = table_capacity(&tile->job->y);
     for (ptrdiff_t y = top; y < bottom; y += most_rows) {
         fill_tap_table(&tile->table, &tile->job->y, y, min_of(most_rows, bottom - y));
-        filter_table(tile, &strip);
+        for (ptrdiff_t first = 0; first < tile->table.outputs; first += ROWS_TOGETHER)
+            make_rows(tile, &strip, first, min_of(ROWS_TOGETHER, tile->table.outputs - first));
     }
 }

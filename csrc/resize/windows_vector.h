@@ -18,6 +18,7 @@ typedef enum {
     ONE_BYTE,  // a copy, for nearest
     BYTE_PAIR, // two uint8 taps, and one blend_weight
     WIDE_PAIR, // two uint8 taps as 16-bit integers, and a pair of weights for each pair of taps
+    FINE_PAIR, // two int16 taps, and a pair of weights for each pair of taps
     WORD_PAIR, // two 16-bit taps, and a float32 weight for each tap
     ONE_FLOAT, // a float32 tap, and a float32 weight for each tap
 } LaneKind;
@@ -33,6 +34,7 @@ INLINE LaneShape lane_shape(LaneKind kind) {
     case ONE_BYTE: return (LaneShape){.bytes = 1, .result_bytes = 1, .taps = 1, .tap_bytes = 1};
     case BYTE_PAIR: return (LaneShape){.bytes = 2, .result_bytes = 2, .taps = 2, .tap_bytes = 1, .weight_vectors = 1};
     case WIDE_PAIR: return (LaneShape){.bytes = 4, .result_bytes = 2, .taps = 2, .tap_bytes = 1, .weight_vectors = 1};
+    case FINE_PAIR: return (LaneShape){.bytes = 4, .result_bytes = 2, .taps = 2, .tap_bytes = 2, .weight_vectors = 1};
     case WORD_PAIR: return (LaneShape){.bytes = 4, .result_bytes = 4, .taps = 2, .tap_bytes = 2, .weight_vectors = 2};
     default: return (LaneShape){.bytes = 4, .result_bytes = 4, .taps = 1, .tap_bytes = 4, .weight_vectors = 2};
     }
@@ -105,6 +107,7 @@ INLINE uint32_t lane_control(uint32_t place, uint32_t channels, LaneKind kind) {
     case ONE_BYTE: return place;
     case BYTE_PAIR: return place * 0x0101 + (channels << 8);
     case WIDE_PAIR: return place * 0x00010001 + (channels << 16) + ZERO_BYTE * 0x01000100u;
+    case FINE_PAIR:
     case WORD_PAIR: return place * 0x01010101 + 2 * channels * 0x01010000 + 0x01000100;
     default: return place * 0x01010101 + 0x03020100;
     }
@@ -114,7 +117,7 @@ INLINE void fill_lane_weights(uint8_t *lane, const ColumnFilter *filter, ptrdiff
     if (kind == BYTE_PAIR) {
         const int16_t weight = blend_weight(((const int16_t *)filter->weights)[2 * pixel + 1]);
         memcpy(lane, &weight, sizeof weight);
-    } else if (kind == WIDE_PAIR) {
+    } else if (kind == WIDE_PAIR || kind == FINE_PAIR) {
         for (ptrdiff_t tap = 0; tap < filter->taps; tap += 2)
             memcpy(lane + tap / 2 * VECTOR_BYTES, (const int16_t *)filter->weights + pixel * filter->taps + tap, 4);
     } else if (kind != ONE_BYTE) {
