@@ -49,6 +49,19 @@ def antialiased(dtype):
         yield pyacl.warp_perspective(image, matrix, shape=(12, 20), inverse=True, antialias=True, border=border)
 
 
+def weighed_resizes(dtype):
+    image, box = noise((61, 203, 4), dtype), (190.3, -4.5, -9, 60)
+    image[::3, ::5] = 7
+    for shape in [(9, 37), (70, 210)]:
+        for options in [{}, {"premultiply": True}, {"nodata": 7}]:
+            for interpolation in ("linear", "lanczos3"):
+                yield pyacl.resize(image, shape, box=box, interpolation=interpolation, **options)
+        yield pyacl.resize_argmax(image, shape)
+        if image.dtype.kind != "f":
+            yield pyacl.resize(image % 3, shape, box=box, interpolation="label")
+    yield pyacl.resize(image, (2, 2), box=(-3000, -900, 1000, 80), interpolation="lanczos4", fill=1)
+
+
 def matrices():
     matrix, points = turn((23, 75), (17, 83), tilt=(1e-3, 2e-3)), noise((50, 4), "f8")
     for inverse in (False, True):
@@ -75,6 +88,7 @@ CASES = {
     **{f"tensors {dtype}": (tensors, dtype) for dtype in ("float32", "float16", "uint8", "int8")},
     **{f"coarse {dtype}": (coarse, dtype) for dtype in ("u1", "f4", "f8")},
     **{f"antialiased {dtype}": (antialiased, dtype) for dtype in ("u1", "i2", "f4", "f8")},
+    **{f"weighed resizes {dtype}": (weighed_resizes, dtype) for dtype in ("u1", "i2", "f4", "f8")},
     "matrices": (matrices,),
     "rotations": (rotations,),
 }

@@ -40,6 +40,7 @@ typedef struct {
 
     Arithmetic arithmetic;
     Weighing weighing;
+    bool pairs_going_down;         // the sum down makes the pairs, so rows are staged as they are, if at all
     bool votes;                    // labels are copied across from both taps, and then voted on
     pyacl_type value_type;         // of what is filtered, before and after: the source's, or that of its pairs
     pyacl_type row_type, sum_type; // of the source rows that the kernels are given, and of what goes across
@@ -103,20 +104,23 @@ INLINE ptrdiff_t sum_item_bytes(const ResizeJob *job) {
 
 INLINE ptrdiff_t values_per_channel(const ResizeJob *job) { return job->weighing == WEIGHT_PAIRS ? 2 : 1; }
 
+INLINE bool stages_pairs(const ResizeJob *job) { return job->weighing == WEIGHT_PAIRS && !job->pairs_going_down; }
+
+// Of one channel of one pixel, as the kernels get it from the source.
+INLINE ptrdiff_t row_channel_bytes(const ResizeJob *job) { return (stages_pairs(job) ? 2 : 1) * row_item_bytes(job); }
+
 // Whether the kernels take the source's items as they are.
 INLINE bool filters_items(const ResizeJob *job) {
-    return job->row_type == job->source.images.type && job->weighing == UNWEIGHED;
+    return job->row_type == job->source.images.type && (job->weighing == UNWEIGHED || job->pairs_going_down);
 }
 
 // Whether source items are cast to a wider type, or paired, before the kernels get them.
-INLINE bool widens_rows(const ResizeJob *job) {
-    return values_per_channel(job) * row_item_bytes(job) > job->source.images.item_bytes;
-}
+INLINE bool widens_rows(const ResizeJob *job) { return row_channel_bytes(job) > job->source.images.item_bytes; }
 
 // For each channel of each pixel. A row that is widened is also held as it was fetched, and so is its alpha.
 INLINE ptrdiff_t staged_channel_bytes(const ResizeJob *job) {
     const ptrdiff_t fetched = widens_rows(job) ? 1 + (job->weighing == WEIGHT_PAIRS && job->call->premultiply) : 0;
-    return values_per_channel(job) * row_item_bytes(job) + fetched * job->source.images.item_bytes;
+    return row_channel_bytes(job) + fetched * job->source.images.item_bytes;
 }
 
 INLINE bool may_hold_infinity(const ResizeJob *job) {

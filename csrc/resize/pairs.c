@@ -51,6 +51,23 @@ void pair_row(const ResizeJob *job, const Source *pass, const uint8_t *row, cons
     }
 }
 
+void pair_rows_down(const ResizeJob *job, const uint8_t **rows, const double *weights, int count, ptrdiff_t items,
+                    uint8_t *pairs) {
+    double counted[MOST_FLOAT_ROWS];
+    PairedSum sum = {.rows = rows,
+                     .weights = counted,
+                     .type = job->row_type,
+                     .pairs = pairs,
+                     .count = items,
+                     .nodata = load_number(job->call->nodata, job->source.images.type)};
+    for (int i = 0; i < count; i++) {
+        rows[sum.row_count] = rows[i];
+        counted[sum.row_count] = weights[i];
+        sum.row_count += weights[i] != 0;
+    }
+    weighing_kernels[job->source.isa].pair_down(&sum);
+}
+
 static void narrow_values(const ResizeJob *job, const uint8_t *values, ptrdiff_t count, uint8_t *items) {
     const ConvertKernels *kernels = &convert_kernels[job->source.isa];
     const pyacl_type from = job->value_type, to = job->source.images.type;

@@ -106,6 +106,11 @@ void plan_arithmetic(const pyacl_resizing *call, ResizeJob *job) {
     job->long_x = job->x.taps > MOST_TABLE_TAPS / values_per_channel(job);
     job->long_y = job->arithmetic == DOUBLE_PRECISION && job->y.taps > LONG_BATCH_ROWS;
     job->down_first = goes_down_first(job);
+    job->pairs_going_down = job->weighing == WEIGHT_PAIRS && call->nodata && job->down_first && has_few_taps(job);
+    if (job->pairs_going_down) {
+        job->row_type = is_single(call->source.images.type) ? call->source.images.type : PYACL_F64;
+        job->long_y = false;
+    }
 }
 
 // ---- What does not: buffers and tiles
@@ -240,7 +245,7 @@ static void plan_strips(ResizeJob *job) {
 }
 
 static bool can_halve(const ResizeJob *job) {
-    const bool in_own_type = job->arithmetic == FIXED_POINT || !widens_rows(job);
+    const bool in_own_type = job->arithmetic == FIXED_POINT || (!widens_rows(job) && job->weighing == UNWEIGHED);
     const ptrdiff_t last_strip = job->x.length - (job->strips - 1) * job->strip_width;
     return only_halves(&job->x) && only_halves(&job->y) && in_own_type && job->arithmetic != DOUBLE_PRECISION &&
            job->passes.channels <= MOST_HALVED_CHANNELS && last_strip >= PIXEL_GROUP && !job->reversed_columns &&

@@ -4,6 +4,7 @@
 #include "base/routes.h"
 #include "convert/convert.h"
 #include "resize/ballots.h"
+#include "resize/pairs.h"
 #include "resize/tile.h"
 
 // In fixed point the kernels round. float64 sums of 8-bit images need it done for them.
@@ -164,7 +165,10 @@ INLINE void filter_down(ResizeTile *tile, ptrdiff_t y, RowSum *sum, bool from_ri
         prefetch_source_rows(&tile->source, tile->table.ranges[index + tile->rows_ahead]);
     if (!from_ring) {
         rows_from_source(tile, range.first, range.count, rows);
-        sum_down(tile, sum, rows, weights, (int)range.count);
+        if (tile->job->pairs_going_down)
+            pair_rows_down(tile->job, rows, weights, (int)range.count, sum->values / 2, sum->dst);
+        else
+            sum_down(tile, sum, rows, weights, (int)range.count);
         return;
     }
     const ptrdiff_t key = tile->ring.keys_count_taps ? index * tile->table.most_taps : range.first;
@@ -261,7 +265,9 @@ static void finish_spans_in_place(ResizeTile *tile, const uint8_t *const *spans)
 static void down_then_across(ResizeTile *tile, ptrdiff_t top, ptrdiff_t bottom) {
     const ResizeJob *job = tile->job;
     const ptrdiff_t values = tile->columns.source.count * pass_channels(tile);
-    RowSum span = {.values = padded_values(job, values), .type = job->row_type, .dst_type = tile->columns.filter.type};
+    RowSum span = {.values = job->pairs_going_down ? values : padded_values(job, values),
+                   .type = job->row_type,
+                   .dst_type = tile->columns.filter.type};
     const ptrdiff_t span_bytes = span.values * type_bytes(span.dst_type);
     const ptrdiff_t span_pitch = buffer_pitch(span_bytes + tile->columns.overread);
     uint8_t *const span_room = tile->ring_room + SPANS_OFFSET;

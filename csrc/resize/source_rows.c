@@ -45,9 +45,7 @@ void open_source_rows(SourceRows *rows, const Source *source, ptrdiff_t image, T
 static ptrdiff_t row_items(const SourceRows *rows) { return rows->columns.count * rows->source->images.channels; }
 
 // Of a row as the kernels get it.
-static ptrdiff_t row_bytes(const SourceRows *rows) {
-    return row_items(rows) * values_per_channel(rows->job) * row_item_bytes(rows->job);
-}
+static ptrdiff_t row_bytes(const SourceRows *rows) { return row_items(rows) * row_channel_bytes(rows->job); }
 
 static Region inside_of(const pyacl_images *images, Region region) {
     const ptrdiff_t left = clamp(region.x, 0, images->width), top = clamp(region.y, 0, images->height);
@@ -140,7 +138,7 @@ static void stage_block(const SourceRows *rows, ptrdiff_t top, uint8_t *place) {
     uint8_t *const room = place + (widens_rows(job) ? row_bytes(rows) + rows->overread : 0);
     const bool may_borrow = widens_rows(job) || job->weighing == PREMULTIPLIED_BYTES;
     const pyacl_images fetched = packed_rows(rows, rows->source, region, room, may_borrow);
-    if (job->weighing == WEIGHT_PAIRS) {
+    if (stages_pairs(job)) {
         pair_block(rows, region, &fetched, place);
         return;
     }

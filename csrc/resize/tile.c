@@ -44,6 +44,8 @@ static void open_strip_rows(ResizeTile *tile) {
     if (job->halves) {
         columns = (TapRange){.first = whole_tap(&job->x, tile->left), .count = 2 * tile->width};
         overread = 0;
+    } else if (job->pairs_going_down) {
+        overread = 0;
     } else if (job->down_first) {
         const ptrdiff_t values = columns.count * pass_channels(tile);
         overread = (padded_values(job, values) - values) * row_item_bytes(job);

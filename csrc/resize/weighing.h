@@ -19,6 +19,18 @@ typedef struct {
     bool single;
 } Pairing;
 
+// Pairing by nodata and a sum down at once: each pair is (the sum of w v, the sum of w), row by row from the first,
+// over the taps that are not `nodata`. No weight is zero.
+typedef struct {
+    const uint8_t *const *rows;
+    const double *weights;
+    int row_count;
+    pyacl_type type; // of the rows: float32 or float64 for pairs of float64, or a narrower one for pairs of float32
+    uint8_t *pairs;
+    ptrdiff_t count;
+    double nodata;
+} PairedSum;
+
 // The pair (s, w) gives s / w, or `missing` unless w is at least `least_weight`, which is positive.
 typedef struct {
     const uint8_t *pairs;
@@ -31,6 +43,7 @@ typedef struct {
 // Kernels touch exactly their items. Those on pixels of four bytes may work in place.
 typedef struct {
     void (*pair)(const Pairing *pairing);
+    void (*pair_down)(const PairedSum *sum);
     void (*unpair)(const Unpairing *unpairing);
     // Each colour c becomes c a / 255, rounded.
     void (*premultiply)(const uint8_t *src, uint8_t *dst, ptrdiff_t pixels);

@@ -1,10 +1,18 @@
 // Alpha and nodata. What is left of a row after its whole vectors goes to the scalar kernel.
 #include "resize/weighing.h"
 #include "simd/reals.h"
+#include "simd/widening.h"
 
 // ---- Pairs
 
 typedef enum { GIVEN_WEIGHTS, NODATA_NUMBER, NODATA_NAN } WeightRule;
+
+// All bits in the lanes that are not nodata, and none in the others.
+INLINE vi kept_lanes(vr values, vr nodata, WeightRule rule, bool single) {
+    const vi all = vi_set32(-1), none = vi_set32(0);
+    return rule == NODATA_NAN ? vr_if_equal(values, values, all, none, single)
+                              : vr_if_equal(values, nodata, none, all, single);
+}
 
 INLINE void pair_by(Pairing p, WeightRule rule, bool single) {
     const int size = single ? 4 : 8;
@@ -17,8 +25,7 @@ INLINE void pair_by(Pairing p, WeightRule rule, bool single) {
             pair[1] = vi_load(p.weights + at);
             pair[0] = vr_mul(vr_if_equal(pair[1], zero, zero, values, single), pair[1], single);
         } else {
-            const vi kept = rule == NODATA_NAN ? vr_if_equal(values, values, vi_set32(-1), zero, single)
-                                               : vr_if_equal(values, nodata, zero, vi_set32(-1), single);
+            const vi kept = kept_lanes(values, nodata, rule, single);
             pair[0] = vi_and(values, kept);
             pair[1] = vi_and(one, kept);
         }
@@ -45,6 +52,44 @@ static void pair(const Pairing *pairing) {
         pair_in(pairing, true);
     else
         pair_in(pairing, false);
+}
+
+// A step takes LANES values, which are two vectors of float64.
+INLINE void pair_down_by(PairedSum s, pyacl_type type, WeightRule rule) {
+    const bool single = type_bytes(type) <= 2;
+    const int parts = single ? 1 : 2, size = single ? 4 : 8;
+    const vr nodata = vr_set(s.nodata, single), zero = vr_set(0, single);
+    for (ptrdiff_t i = 0; i < s.count; i = next_block(i, LANES, s.count)) {
+        vi pairs[2][2] = {{zero, zero}, {zero, zero}};
+        for (int row = 0; row < s.row_count; row++) {
+            const uint8_t *taps = s.rows[row] + i * type_bytes(type);
+            const vr weight = vr_set(s.weights[row], single);
+            UNROLL for (int k = 0; k < parts; k++) {
+                const vr values = type == PYACL_F32 ? vd_bits(vd_from_floats(vf_load(taps), k))
+                                                    : vr_load_as(taps + k * VECTOR_BYTES, type);
+                const vi kept = kept_lanes(values, nodata, rule, single);
+                pairs[k][0] = vr_add(pairs[k][0], vi_and(vr_mul(weight, values, single), kept), single);
+                pairs[k][1] = vr_add(pairs[k][1], vi_and(weight, kept), single);
+            }
+        }
+        UNROLL for (int k = 0; k < parts; k++)
+            vi_store_interleaved(s.pairs + 2 * (i * size + k * VECTOR_BYTES), 2, size, pairs[k]);
+    }
+}
+
+INLINE void pair_down_from(const PairedSum *sum, pyacl_type type) {
+    if (is_float(type) && isnan(sum->nodata))
+        pair_down_by(*sum, type, NODATA_NAN);
+    else
+        pair_down_by(*sum, type, NODATA_NUMBER);
+}
+
+static void pair_down(const PairedSum *sum) {
+#define FROM_TYPE(type) pair_down_from(sum, type)
+    if (sum->count < LANES)
+        weighing_kernels[SCALAR_ISA].pair_down(sum);
+    else
+        SWITCH_SINGLE_TYPES(sum->type, FROM_TYPE, FROM_TYPE(PYACL_F64))
 }
 
 // A NaN gives `limit`.
@@ -121,6 +166,9 @@ static void unpremultiply(uint8_t *pixels, ptrdiff_t count) {
 }
 
 INSTALLER(weighing, ISA) {
-    weighing_kernels[isa] =
-        (WeighingKernels){.pair = pair, .unpair = unpair, .premultiply = premultiply, .unpremultiply = unpremultiply};
+    weighing_kernels[isa] = (WeighingKernels){.pair = pair,
+                                              .pair_down = pair_down,
+                                              .unpair = unpair,
+                                              .premultiply = premultiply,
+                                              .unpremultiply = unpremultiply};
 }
