@@ -100,6 +100,39 @@ TermSum fix_terms(WarpTile *tile, const Taps *taps, const ptrdiff_t first_tap[3]
     return sum;
 }
 
+// The voxels of a row that lie within reach are neighbours, so the others are found from its ends.
+void fill_beyond_reach(WarpTile *tile) {
+    const VolumeWarp *job = tile->job;
+    const Order order = job->order;
+    const ptrdiff_t *size = tile->block.size, width = size[order.fast], bytes = job->results.bytes;
+    const MatrixTerms *terms = tile->affine.terms;
+    // A sum is within reach, once rounded, from `low` up to `end`.
+    double low[3], end[3];
+    for (int axis = 0; axis < 3; axis++) {
+        const double shift = snap_along(job, axis).origin - 0.5 / (1 << KEPT_BITS);
+        low[axis] = job->reach.lowest[axis] + shift;
+        end[axis] = nextafter(job->reach.highest[axis], INFINITY) + shift;
+    }
+    uint8_t fills[MOST_ROW * LARGEST_ITEM], *row = tile->results;
+    repeat_item(fills, job->results.fill, bytes, width);
+    for (ptrdiff_t z = 0; z < size[order.slow]; z++) {
+        for (ptrdiff_t y = 0; y < size[order.middle]; y++, row += width * bytes) {
+            ptrdiff_t first = 0, last = width - 1;
+            for (int axis = 0; axis < 3; axis++) {
+                const double *columns = terms[axis].axes[order.fast];
+                const double start = terms[axis].axes[order.slow][z] + terms[axis].axes[order.middle][y];
+                const double least = low[axis] - start, beyond = end[axis] - start;
+                while (first <= last && (columns[first] < least || columns[first] >= beyond))
+                    first++;
+                while (first <= last && (columns[last] < least || columns[last] >= beyond))
+                    last--;
+            }
+            copy_small(row, fills, first * bytes);
+            copy_small(row + (last + 1) * bytes, fills, (width - 1 - last) * bytes);
+        }
+    }
+}
+
 // ---- As points
 
 // The terms are added in the formula's order, whichever axis the rows run along.

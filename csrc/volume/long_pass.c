@@ -3,8 +3,8 @@
 
 // Of the sum in kernels.h, with weights that have yet to be divided by their total.
 typedef struct {
-    double anchor, change, plain;
-} RunningSum;
+    double *anchors, *changes, *plain;
+} RunningSums;
 
 enum { MOST_TAPS_AT_A_TIME = 1024 };
 
@@ -12,19 +12,22 @@ enum { MOST_TAPS_AT_A_TIME = 1024 };
 ptrdiff_t long_block_voxels(const VolumeResize *job) { return job->buffer_bytes / (ptrdiff_t)(8 * sizeof(double)); }
 
 // `taps` are packed in the job's order: `outer` blocks, each of `count` taps of `inner` values.
-static void add_taps(RunningSum *sums, const double *taps, const double *weights, ptrdiff_t outer, ptrdiff_t count,
+static void add_taps(RunningSums sums, const double *taps, const double *weights, ptrdiff_t outer, ptrdiff_t count,
                      ptrdiff_t inner, bool is_first) {
-    for (ptrdiff_t i = 0; i < outer * inner; i++) {
-        const double *line = taps + i / inner * count * inner + i % inner;
-        const double anchor = is_first ? line[0] : sums[i].anchor;
-        double change = is_first ? 0 : sums[i].change, plain = is_first ? 0 : sums[i].plain;
-        for (ptrdiff_t k = 0; k < count; k++) {
-            if (weights[k] == 0)
-                continue;
-            change += weights[k] * (line[k * inner] - anchor);
-            plain += weights[k] * line[k * inner];
+    for (ptrdiff_t block = 0; block < outer; block++) {
+        double *restrict anchors = sums.anchors + block * inner;
+        double *restrict changes = sums.changes + block * inner, *restrict plain = sums.plain + block * inner;
+        for (ptrdiff_t i = 0; i < inner && is_first; i++) {
+            anchors[i] = taps[i];
+            changes[i] = plain[i] = 0;
         }
-        sums[i] = (RunningSum){.anchor = anchor, .change = change, .plain = plain};
+        for (ptrdiff_t k = 0; k < count; k++, taps += inner) {
+            const double weight = weights[k];
+            for (ptrdiff_t i = 0; i < inner && weight != 0; i++) {
+                changes[i] += weight * (taps[i] - anchors[i]);
+                plain[i] += weight * taps[i];
+            }
+        }
     }
 }
 
@@ -34,9 +37,10 @@ static void sum_slice(VolumeTile *tile, int passes, Block block, View dst) {
     const int axis = job->pass_axes[passes - 1];
     const ptrdiff_t output = block.start[axis], voxels = product_of(block.size);
     const TapRange range = tile->taps[axis].ranges[output - tile->taps[axis].first_output];
-    RunningSum *sums = (RunningSum *)buffer_of(tile, passes - 1);
-    double *taps = (double *)(sums + voxels), weights[MOST_TAPS_AT_A_TIME], total = 0;
-    const ptrdiff_t room = (job->buffer_bytes - voxels * (ptrdiff_t)sizeof *sums) / (ptrdiff_t)sizeof *taps;
+    double *buffer = (double *)buffer_of(tile, passes - 1), *taps = buffer + 3 * voxels;
+    const RunningSums sums = {.anchors = buffer, .changes = buffer + voxels, .plain = buffer + 2 * voxels};
+    const ptrdiff_t room = job->buffer_bytes / (ptrdiff_t)sizeof *buffer - 3 * voxels;
+    double weights[MOST_TAPS_AT_A_TIME], total = 0;
     for (ptrdiff_t done = 0; done < range.count; done += block.size[axis]) {
         block.start[axis] = range.first + done;
         block.size[axis] = min_of(min_of(room / voxels, MOST_TAPS_AT_A_TIME), range.count - done);
@@ -52,8 +56,8 @@ static void sum_slice(VolumeTile *tile, int passes, Block block, View dst) {
         add_taps(sums, taps, weights, voxels / inner, block.size[axis], inner, done == 0);
     }
     for (ptrdiff_t i = 0; i < voxels; i++) {
-        const double value = sums[i].anchor + sums[i].change / total;
-        taps[i] = isfinite(value) ? value : sums[i].plain / total;
+        const double value = sums.anchors[i] + sums.changes[i] / total;
+        taps[i] = isfinite(value) ? value : sums.plain[i] / total;
     }
     transfer(&tile->transfer, packed_reals(taps, dst.shape, job->order, false), dst);
 }

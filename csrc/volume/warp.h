@@ -128,6 +128,8 @@ void find_matrix_terms(WarpTile *tile);
 bool bound_fixed_terms(const WarpTile *tile, PointBounds *bounds);
 // Describes the whole tile, for `taps` that begin at `first_tap` in the source.
 TermSum fix_terms(WarpTile *tile, const Taps *taps, const ptrdiff_t first_tap[3]);
+// Puts the fill in the results of voxels that such terms take beyond the job's reach.
+void fill_beyond_reach(WarpTile *tile);
 void points_from_terms(WarpTile *tile);
 
 // ---- maps.c and coarse.c

@@ -53,19 +53,17 @@ static bool sample_by_terms(WarpTile *tile) {
         const bool leaves_reach = bounds.lowest[axis] < lowest || bounds.highest[axis] > highest;
         has_holes = has_holes || (leaves_reach && (job->rules[axis].cuts_off || !job->blends_to_fill));
     }
-    if (has_holes)
-        return false;
-    if (can_lend(tile, box) && take_route("volume.in_place", true)) {
-        const Taps taps = lend(tile, box);
-        sample_terms(tile, &taps, box);
-        return true;
+    const bool in_place = can_lend(tile, box) && take_route("volume.in_place", true);
+    if (!in_place) {
+        const double cycles = staging_cycles(tile, box);
+        const double otherwise = job->lends ? POINT_CYCLES * tile->count : patching_cycles(job, tile->count);
+        if (!isfinite(cycles) || !take_route("volume.brick", cycles < otherwise))
+            return false;
     }
-    const double cycles = staging_cycles(tile, box);
-    const double otherwise = job->lends ? POINT_CYCLES * tile->count : patching_cycles(job, tile->count);
-    if (!isfinite(cycles) || !take_route("volume.brick", cycles < otherwise))
-        return false;
-    const Taps taps = stage(tile, box);
+    const Taps taps = in_place ? lend(tile, box) : stage(tile, box);
     sample_terms(tile, &taps, box);
+    if (has_holes)
+        fill_beyond_reach(tile);
     return true;
 }
 
