@@ -20,6 +20,7 @@ cv2 = optional("cv2", "OpenCV")
 torch = optional("torch", "PyTorch")
 pillow = optional("PIL.Image", "Pillow")
 ndimage = optional("scipy.ndimage", "SciPy")
+simpleitk = optional("SimpleITK", "SimpleITK")
 onnxruntime = optional("onnxruntime", "ONNX Runtime") if find_spec("onnx") else None  # onnx builds its graphs
 jax = optional("jax", "JAX")
 kornia_rs = optional("kornia_rs", "kornia-rs")

@@ -12,7 +12,7 @@ ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
 SNIPPET = re.compile(r"^```python\n(.*?)^```", re.MULTILINE | re.DOTALL)
 OPTIONAL = re.compile(
-    r"(PIL|cv2|dask|distributed|matplotlib|onnx\w*|pyopencl|scipy|skimage|torch|tqdm|transformers|zarr)\b"
+    r"(PIL|cv2|dask|distributed|matplotlib|nibabel|onnx\w*|pyopencl|scipy|skimage|torch|tqdm|transformers|zarr)\b"
 )
 EXAMPLES_THAT_DOWNLOAD = ("classify",)
 EXAMPLES_PRINT = {
@@ -20,6 +20,7 @@ EXAMPLES_PRINT = {
     "classify": r"(?s)chelsea +pyacl: (\w+ cat|tabby) .* transformers: \1 .*differ by at most 0\.",
     "dataloader": r"(images \(4, 3, 224, 224\), masks \(4, 224, 224\), keypoints \(4, 3, 2\)\n){4}.*dataloader.png",
     "quickstart": r"(?s)NHWC to NCHW.*x +0\n.*model input \(1, 3, 427, 640\) float32\n.*quickstart.png",
+    "reslice_scan": r"\(128, 96, 24\) at 2 x 2 x 2.2 mm -> \(400, 309, 130\) .*\n.*reslice_scan.png",
     "rotate_zarr": r"\(6000, 6000\) -> .* \(8197, 8197\)",
 }
 
