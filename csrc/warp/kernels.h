@@ -8,7 +8,7 @@
 
 // Samplers with a pixel per lane need packed pixels of a few channels, and read a little beyond a row of taps.
 // Those with a channel per lane take any pixel stride, and read and write a whole vector where a pixel is shorter.
-enum { MAX_PACKED_CHANNELS = 4, PACKED_OVERREAD = 4, WEIGHED_OVERREAD = 16, LONGEST_VECTOR = 64 };
+enum { MAX_PACKED_CHANNELS = 4, PACKED_OVERREAD = 4, WEIGHED_OVERREAD = 32, LONGEST_VECTOR = 64 };
 
 // A folded tap that takes the fill value.
 #define OUTSIDE INT32_MIN

@@ -18,16 +18,17 @@ INLINE void weights_for(double fraction, const Filter *filter, bool single, doub
         lanczos_weights(fraction, 4, single, w);
 }
 
-// blend_reals for any number of taps.
+// blend_reals for any number of taps. Even and odd taps are summed apart, which halves the chain of sums.
 INLINE double blend_line(const double *v, const double *w, int taps, double scale, bool single) {
     const int own = taps_before(taps);
     const double anchor = product_of(v[own], scale, single);
-    double change = -0.0, sum = 0;
+    double changes[2] = {-0.0, -0.0}, sum = 0;
     for (int k = 0; k < taps; k++) {
         const double rise = sum_of(product_of(v[k], scale, single), -anchor, single);
-        change = k == own ? change : sum_of(change, product_of(w[k], rise, single), single);
+        if (k != own)
+            changes[k % 2] = sum_of(changes[k % 2], product_of(w[k], rise, single), single);
     }
-    const double value = sum_of(anchor, change, single);
+    const double value = sum_of(anchor, sum_of(changes[0], changes[1], single), single);
     if (isfinite(value))
         return value;
     for (int k = 0; k < taps; k++)

@@ -3,34 +3,35 @@
 #include "warp/store_vector.h"
 #include "warp/weighed_columns_vector.h"
 
-// Of one vector of pixels.
-typedef struct {
-    vr across[MAX_LANCZOS_TAPS], down[MAX_LANCZOS_TAPS];
-} Weights;
+INLINE void weights_of_pixels(vr x, vr y, const Filter *filter, bool single, Weights *weights) {
+    if (filter->taps == 8) {
+        lanczos_lanes(x, y, 4, single, weights);
+    } else if (filter->taps == 6) {
+        lanczos_lanes(x, y, 3, single, weights);
+    } else {
+        lane_weights(x, filter->keys_a, filter->taps, single, weights->across);
+        lane_weights(y, filter->keys_a, filter->taps, single, weights->down);
+    }
+}
 
-INLINE void weights_along(vr fractions, const Filter *filter, bool single, vr *weights) {
-    if (filter->taps == 8)
-        lanczos_lanes(fractions, 4, single, weights);
-    else if (filter->taps == 6)
-        lanczos_lanes(fractions, 3, single, weights);
-    else if (filter->taps == 4)
-        lane_weights(fractions, filter->keys_a, 4, single, weights);
+enum { MOST_VECTORS = 2 * PIXEL_STEP / LANES }; // of one step
+
+// A weight is a long chain of dependent steps, so those of many pixels are found at once.
+INLINE void weights_of_step(const Taps *t, ptrdiff_t first, int count, bool single, Weights *weights) {
+    const Filter filter = *t->filter;
+    const Fractions fractions = t->fractions;
+    NO_UNROLL for (int k = 0; k < count; k += real_lanes(single), weights++) {
+        const vr y = single ? vi_load(fractions.float_y + first + k) : vi_load(fractions.double_y + first + k);
+        const vr x = single ? vi_load(fractions.float_x + first + k) : vi_load(fractions.double_x + first + k);
+        weights_of_pixels(x, y, &filter, single, weights);
+    }
+}
+
+static NOINLINE void find_weights(const Taps *t, ptrdiff_t first, int count, Weights weights[MOST_VECTORS]) {
+    if (is_single(t->pixel.type))
+        weights_of_step(t, first, count, true, weights);
     else
-        lane_weights(fractions, 0, 2, single, weights);
-}
-
-static NOINLINE void single_weights(const Taps *t, ptrdiff_t first, Weights *weights) {
-    weights_along(vi_load(t->fractions.float_y + first), t->filter, true, weights->down);
-    weights_along(vi_load(t->fractions.float_x + first), t->filter, true, weights->across);
-}
-
-static NOINLINE void double_weights(const Taps *t, ptrdiff_t first, Weights *weights) {
-    weights_along(vi_load(t->fractions.double_y + first), t->filter, false, weights->down);
-    weights_along(vi_load(t->fractions.double_x + first), t->filter, false, weights->across);
-}
-
-INLINE void find_weights(const Taps *t, ptrdiff_t first, bool single, Weights *weights) {
-    (single ? single_weights : double_weights)(t, first, weights);
+        weights_of_step(t, first, count, false, weights);
 }
 
 // ---- Packed pixels: a lane per pixel
@@ -68,8 +69,10 @@ INLINE void lanczos_values(const Taps *t, ptrdiff_t first, const Weights *weight
     Columns columns;
     if (type == PYACL_U8)
         byte_columns(runs_from(t, first), weights->down, taps, &columns);
+    else if (takes_spans(type))
+        columns_by_spans(runs_from(t, first), weights->down, taps, type, careful, watch, columns.values);
     else
-        whole_columns(runs_from(t, first), weights->down, taps, type, careful, watch, &columns);
+        columns_by_quads(runs_from(t, first), weights->down, taps, type, careful, watch, columns.values);
     NO_UNROLL for (int c = 0; c < channels; c++) {
         Line line = begin_line(columns.values[own * channels + c], single);
         if (unrolls(type, careful))
@@ -129,19 +132,20 @@ INLINE void packed_as(const Taps *t, pyacl_type type) {
          step = next_step(step, &t->results, pixel_bytes, 1)) {
         prefetch_for_step(t, step, 1, pixel_bytes, false);
         const int count = (int)min_of(PIXEL_STEP, t->results.width - step.column);
+        Weights all[MOST_VECTORS];
+        find_weights(t, step.pixel, count, all);
         NO_UNROLL for (int k = 0; k < count; k += real_lanes(single)) {
             const ptrdiff_t first = step.pixel + k;
-            Weights weights;
+            const Weights *weights = &all[k / real_lanes(single)];
             Watch watch = new_watch();
-            find_weights(t, first, single, &weights);
             if (t->nodata) {
-                watch = present_values(t, first, &weights, type, nodata, values);
+                watch = present_values(t, first, weights, type, nodata, values);
             } else if (!careful) {
-                watch = lanczos_lobes(t, first, &weights, type, false, values);
+                watch = lanczos_lobes(t, first, weights, type, false, values);
                 careful = is_float(type) && saw_non_finite(&watch);
             }
             if (is_float(type) && careful)
-                watch = lanczos_lobes(t, first, &weights, type, true, values);
+                watch = lanczos_lobes(t, first, weights, type, true, values);
             store_pixels(step.dst + k * pixel_bytes, values, type, t->pixel.channels);
             if (is_float(type) && (t->nodata || saw_huge_tap(&watch, single)))
                 mend_pixels(t, first, &watch, single, step.dst + k * pixel_bytes);
@@ -301,16 +305,15 @@ INLINE void deep_as(const Taps *t, pyacl_type type) {
          step = next_step(step, &t->results, t->results.pixel_stride, 1)) {
         prefetch_for_step(t, step, 1, bytes_of(t->pixel), false);
         const int count = (int)min_of(PIXEL_STEP, t->results.width - step.column);
-        for (int k = 0; k < count; k += real_lanes(single)) {
-            Weights all, one;
-            find_weights(t, step.pixel + k, single, &all);
-            if (type == PYACL_U8 && !t->nodata)
-                NO_UNROLL for (int i = 0; i < t->filter->taps; i++) all.down[i] =
-                    vf_bits(vf_mul(vf_from_int(byte_weight(all.down[i])), vf_set(1.0f / BYTE_WEIGHT_ONE)));
-            for (int i = k; i < min_of(k + real_lanes(single), count); i++) {
-                spread_weights(&all, i - k, t->filter->taps, single, &one);
-                deep_pixel(t, step.pixel + i, &one, type, nodata, step.dst + i * t->results.pixel_stride);
-            }
+        Weights all[MOST_VECTORS], one;
+        find_weights(t, step.pixel, count, all);
+        for (int i = 0; i < count; i++) {
+            Weights *weights = &all[i / real_lanes(single)];
+            if (type == PYACL_U8 && !t->nodata && i % LANES == 0)
+                NO_UNROLL for (int k = 0; k < t->filter->taps; k++) weights->down[k] =
+                    vf_bits(vf_mul(vf_from_int(byte_weight(weights->down[k])), vf_set(1.0f / BYTE_WEIGHT_ONE)));
+            spread_weights(weights, i % real_lanes(single), t->filter->taps, single, &one);
+            deep_pixel(t, step.pixel + i, &one, type, nodata, step.dst + i * t->results.pixel_stride);
         }
     }
 }

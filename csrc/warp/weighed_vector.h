@@ -12,36 +12,46 @@ INLINE vr vr_quotient(vr a, vr b, bool single) {
 
 // ---- Weights
 
-INLINE vr lane_sinc(vr x, int lobes, bool single) {
-    const vr square = vr_mul(x, x, single);
-    vr sum = vr_set(sinc_factor(sinc_terms(single) - 1, lobes), single);
-    UNROLL for (int k = sinc_terms(single) - 2; k >= 0; k--) sum =
-        vr_add(vr_mul(sum, square, single), vr_set(sinc_factor(k, lobes), single), single);
-    return sum;
-}
+// Of one vector of pixels.
+typedef struct {
+    vr across[MAX_LANCZOS_TAPS], down[MAX_LANCZOS_TAPS];
+} Weights;
 
-INLINE void lanczos_lanes(vr t, int lobes, bool single, vr *weights) {
-    const vr s = vr_sub(vr_set(1, single), t, single), ts = vr_mul(t, s, single);
-    const vr sinc_t = lane_sinc(t, lobes, single), sinc_s = lane_sinc(s, lobes, single);
-    const vr first = vr_mul(t, sinc_t, single), last = vr_mul(s, sinc_s, single);
-    vr sines[MAX_LANCZOS_TAPS / 2] = {first, vr_add(first, last, single), last, last}, w[MAX_LANCZOS_TAPS];
-    if (lobes == 4) {
-        sines[1] = vr_add(vr_mul(first, vr_set(SQRT_2, single), single), last, single);
-        sines[2] = vr_add(vr_mul(last, vr_set(SQRT_2, single), single), first, single);
+// The two axes take each stage side by side, which hides the time that a stage's result takes.
+INLINE void lanczos_lanes(vr x, vr y, int lobes, bool single, Weights *weights) {
+    const vr one = vr_set(1, single), near[2][2] = {{x, vr_sub(one, x, single)}, {y, vr_sub(one, y, single)}}; // t, s
+    vr sincs[2][2], w[2][MAX_LANCZOS_TAPS], sines[2][MAX_LANCZOS_TAPS / 2], totals[2];
+    UNROLL for (int i = 0; i < 4; i++) sincs[i / 2][i % 2] = vr_set(sinc_factor(sinc_terms(single) - 1, lobes), single);
+    UNROLL for (int k = sinc_terms(single) - 2; k >= 0; k--) UNROLL for (int i = 0; i < 4; i++) {
+        const vr square = vr_mul(near[i / 2][i % 2], near[i / 2][i % 2], single);
+        sincs[i / 2][i % 2] =
+            vr_add(vr_mul(sincs[i / 2][i % 2], square, single), vr_set(sinc_factor(k, lobes), single), single);
     }
-    w[lobes - 1] = vr_mul(s, sinc_t, single);
-    w[lobes] = vr_mul(t, sinc_s, single);
-    vr total = vr_add(w[lobes - 1], w[lobes], single);
-    UNROLL for (int m = 1; m < lobes; m++) {
+    UNROLL for (int axis = 0; axis < 2; axis++) {
+        const vr t = near[axis][0], s = near[axis][1], root = vr_set(SQRT_2, single);
+        const vr first = vr_mul(t, sincs[axis][0], single), last = vr_mul(s, sincs[axis][1], single);
+        sines[axis][0] = first;
+        sines[axis][1] = vr_add(lobes == 4 ? vr_mul(first, root, single) : first, last, single);
+        sines[axis][2] = lobes == 4 ? vr_add(vr_mul(last, root, single), first, single) : last;
+        sines[axis][3] = last;
+        w[axis][lobes - 1] = vr_mul(s, sincs[axis][0], single);
+        w[axis][lobes] = vr_mul(t, sincs[axis][1], single);
+        totals[axis] = vr_add(w[axis][lobes - 1], w[axis][lobes], single);
+    }
+    UNROLL for (int m = 1; m < lobes; m++) UNROLL for (int axis = 0; axis < 2; axis++) {
+        const vr t = near[axis][0], s = near[axis][1], ts = vr_mul(t, s, single);
         const vr to_left = vr_add(t, vr_set(m, single), single), to_right = vr_add(s, vr_set(m, single), single);
         const vr left = vr_mul(to_left, to_left, single), right = vr_mul(to_right, to_right, single);
         const vr scale = vr_quotient(m % 2 ? vr_sub(vi_set32(0), ts, single) : ts, vr_mul(left, right, single), single);
-        w[lobes - 1 - m] = vr_mul(vr_mul(sines[m], right, single), scale, single);
-        w[lobes + m] = vr_mul(vr_mul(sines[lobes - 1 - m], left, single), scale, single);
-        total = vr_add(total, vr_add(w[lobes - 1 - m], w[lobes + m], single), single);
+        w[axis][lobes - 1 - m] = vr_mul(vr_mul(sines[axis][m], right, single), scale, single);
+        w[axis][lobes + m] = vr_mul(vr_mul(sines[axis][lobes - 1 - m], left, single), scale, single);
+        totals[axis] = vr_add(totals[axis], vr_add(w[axis][lobes - 1 - m], w[axis][lobes + m], single), single);
     }
-    const vr share = vr_quotient(vr_set(1, single), total, single);
-    UNROLL for (int k = 0; k < 2 * lobes; k++) weights[k] = vr_mul(w[k], share, single);
+    const vr share_x = vr_quotient(one, totals[0], single), share_y = vr_quotient(one, totals[1], single);
+    UNROLL for (int k = 0; k < 2 * lobes; k++) {
+        weights->across[k] = vr_mul(w[0][k], share_x, single);
+        weights->down[k] = vr_mul(w[1][k], share_y, single);
+    }
 }
 
 INLINE vi byte_weight(vr weight) { return vf_round_to_int(vf_mul(vf_from_bits(weight), vf_set(BYTE_WEIGHT_ONE))); }
@@ -50,23 +60,27 @@ INLINE vi byte_weight(vr weight) { return vf_round_to_int(vf_mul(vf_from_bits(we
 
 // A blend_line on its way. Unless it is `careful`, it is right only where its result is finite.
 typedef struct {
-    vr anchor, change, sum;
+    vr anchor, sum;
+    vr change, other_change; // which change places after each tap
 } Line;
 
 INLINE Line begin_line(vr own_tap, bool single) {
-    return (Line){.anchor = own_tap, .change = vr_set(-0.0, single), .sum = vi_set32(0)};
+    return (Line){
+        .anchor = own_tap, .change = vr_set(-0.0, single), .other_change = vr_set(-0.0, single), .sum = vi_set32(0)};
 }
 
 INLINE void extend_line(Line *line, vr tap, vr weight, bool is_own, bool careful, bool single) {
     const vr zero = vi_set32(0);
-    if (!is_own)
-        line->change = vr_add(line->change, vr_mul(weight, vr_sub(tap, line->anchor, single), single), single);
+    const vr rise = vr_sub(tap, line->anchor, single);
+    const vr change = is_own ? line->change : vr_add(line->change, vr_mul(weight, rise, single), single);
+    line->change = line->other_change;
+    line->other_change = change;
     if (careful)
         line->sum = vr_add(line->sum, vr_if_equal(weight, zero, zero, vr_mul(weight, tap, single), single), single);
 }
 
 INLINE vr end_line(Line line, bool careful, bool single) {
-    const vr value = vr_add(line.anchor, line.change, single);
+    const vr value = vr_add(line.anchor, vr_add(line.change, line.other_change, single), single);
     return careful ? vr_if_equal(vr_sub(value, value, single), vi_set32(0), value, line.sum, single) : value;
 }
 
