@@ -7,6 +7,7 @@ from case import Case
 from geometry_cases import acl_remap, remap, remap_features, warp
 from inputs import FULL_HD, HD, fisheye, flow, keystone, scatter, turn
 from layout_cases import channel_shuffle, quarter_turn, swap_red_and_blue, transpose
+from measurement_cases import turn_around_holes, turn_labels, turn_lanczos
 from tensor_cases import face_crops, letterbox, resize, to_tensor, undistort
 
 TURN = turn(FULL_HD, FULL_HD, 30)
@@ -49,6 +50,10 @@ GROUPS: dict[str, list[Callable[[], Case]]] = {
         lambda: warp("paste", turn((512, 512), FULL_HD, 10, 0.6), "uint8", "RGB", (512, 512), result=FULL_HD),
         lambda: warp("zoom", turn(FULL_HD, FULL_HD, 0, 1.5), "float32", "grey", FULL_HD),
         lambda: warp("augment", AUGMENT, "uint8", "RGB", (480, 640), border="reflect", result=(256, 256)),
+        lambda: turn_lanczos("uint8", "RGB", HD),
+        lambda: turn_lanczos("float32", "grey", HD),
+        lambda: turn_around_holes(FULL_HD),
+        lambda: turn_labels(HD, 8),
         lambda: antialiased_turn(FULL_HD, (224, 224), 3),
     ],
     "tensor": [

@@ -62,6 +62,18 @@ def weighed_resizes(dtype):
     yield pyacl.resize(image, (2, 2), box=(-3000, -900, 1000, 80), interpolation="lanczos4", fill=1)
 
 
+def measured(dtype):
+    matrix = turn((23, 75), (17, 83))
+    for channels in (1, 3, 9):
+        image = noise((23, 75, channels), dtype)
+        image[noise(image.shape, seed=1) < 40] = 0
+        options = {"shape": (17, 83), "inverse": True, "layout": "HWC"}
+        for interpolation in ("lanczos3", "lanczos4"):
+            yield pyacl.warp_affine(image, matrix, interpolation=interpolation, **options)
+        for interpolation in ("linear", "cubic", "lanczos3", "label" if dtype[0] != "f" else "lanczos4"):
+            yield pyacl.warp_affine(image, matrix, interpolation=interpolation, nodata=0, **options)
+
+
 def matrices():
     matrix, points = turn((23, 75), (17, 83), tilt=(1e-3, 2e-3)), noise((50, 4), "f8")
     for inverse in (False, True):
@@ -89,6 +101,7 @@ CASES = {
     **{f"coarse {dtype}": (coarse, dtype) for dtype in ("u1", "f4", "f8")},
     **{f"antialiased {dtype}": (antialiased, dtype) for dtype in ("u1", "i2", "f4", "f8")},
     **{f"weighed resizes {dtype}": (weighed_resizes, dtype) for dtype in ("u1", "i2", "f4", "f8")},
+    **{f"measured {dtype}": (measured, dtype) for dtype in BLENDED_DTYPES},
     "matrices": (matrices,),
     "rotations": (rotations,),
 }

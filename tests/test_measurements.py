@@ -143,7 +143,7 @@ class TestNodata:
                 assert_weighed(result, image, x, y, **options)
 
     @pytest.mark.parametrize("interpolation", ["linear", "cubic", "lanczos3"])
-    @pytest.mark.parametrize("dtype", ["u1", "i1", "i2", "f4", "f8"])
+    @pytest.mark.parametrize("dtype", ["u1", "i1", "i2", "i4", "f4", "f8"])
     def test_nothing_outside_is_touched(self, interpolation, dtype):
         for channels in (1, 3, 5):
             image = with_holes(noise((9, 40, channels), dtype), 0)

@@ -26,9 +26,11 @@ typedef struct {
 INLINE int group_count(bool single) { return single ? 4 : 2; }
 
 // The vectors of reals that a vector of a type's items decodes to.
-INLINE int part_count(pyacl_type type) { return is_single(type) ? 4 / type_bytes(type) : 1; }
+INLINE int part_count(pyacl_type type) { return (is_single(type) ? 4 : 8) / type_bytes(type); }
 
 INLINE vr decode_part(vi quads, int part, pyacl_type type) {
+    if (is_word(type))
+        return words_to_doubles(part ? vi_odd32(quads, quads) : vi_even32(quads, quads), type);
     return is_single(type) ? vf_bits(vf_decode(quads, part, type)) : quads;
 }
 
@@ -77,7 +79,9 @@ INLINE void transpose_items(vr *items, int bytes, pyacl_type type) {
 }
 
 // Whether the loops over a line of taps are unrolled, and so compiled for each number of them.
-INLINE bool unrolls(pyacl_type type, bool careful) { return !careful && type != PYACL_I8 && type != PYACL_F16; }
+INLINE bool unrolls(pyacl_type type, bool careful) {
+    return !careful && type != PYACL_I8 && type != PYACL_F16 && !is_word(type);
+}
 
 // There is a line for each part of the row.
 INLINE void extend_lines(Line *lines, vi row, vr weight, bool is_own, pyacl_type type, bool careful, Watch *watch) {
@@ -122,9 +126,11 @@ INLINE void blend_rows(Descent descent, int vector, const vr *down, vi spread, i
 
 INLINE void columns_by_quads(Runs runs, const vr *down, int taps, pyacl_type type, bool careful, Watch *watch,
                              vr *items) {
-    NO_UNROLL for (int at = 0; at < runs.bytes; at += 16) NO_UNROLL for (int group = 0; group < 4; group++)
-        blend_rows(begin_descent(runs, group, at, true), 0, down, spreading(group, true), taps, type, careful, watch,
-                   items + at / type_bytes(type) + group * part_count(type));
+    const bool single = is_single(type);
+    NO_UNROLL for (int at = 0; at < runs.bytes; at += 16)
+        NO_UNROLL for (int group = 0; group < group_count(single); group++)
+            blend_rows(begin_descent(runs, group, at, single), 0, down, spreading(group, single), taps, type, careful,
+                       watch, items + at / type_bytes(type) + group * part_count(type));
     transpose_items(items, runs.bytes, type);
 }
 

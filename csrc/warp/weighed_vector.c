@@ -54,6 +54,10 @@ INLINE void store_pixels(uint8_t *dst, const vr *values, pyacl_type type, int ch
         vi_store(dst, values[0]);
         return;
     }
+    if (is_word(type)) {
+        NO_UNROLL for (int c = 0; c < channels; c++) store_words(dst + 4 * c, 4 * channels, values[c], type);
+        return;
+    }
     switch (channels) {
     case 1: store_values(dst, values, type, 1, false); break;
     case 2: store_values(dst, values, type, 2, false); break;
@@ -217,6 +221,10 @@ static Sampler *tent_sampler(const Taps *t) {
 
 // ---- Deep pixels: a lane per channel
 
+INLINE vr load_channels(const uint8_t *p, pyacl_type type) {
+    return is_word(type) ? words_to_doubles(vi_weave(vi_load(p)), type) : vr_load_as(p, type);
+}
+
 // The weights of one pixel, in every lane.
 INLINE void spread_weights(const Weights *all, int lane, int taps, bool single, Weights *one) {
     const pyacl_type type = single ? PYACL_F32 : PYACL_F64;
@@ -235,9 +243,9 @@ INLINE vr deep_lanczos(const Taps *t, const uint8_t *first, const Weights *weigh
         const uint8_t *column = first + j * t->footprint.pixel_stride;
         Line lines[2];
         UNROLL for (int i = 0; i < 2; i++) lines[i] = begin_line(
-            vr_load_as(column + own * t->footprint.row_stride + i * t->footprint.pixel_stride, type), single);
+            load_channels(column + own * t->footprint.row_stride + i * t->footprint.pixel_stride, type), single);
         NO_UNROLL for (int k = 0; k < taps; k++) UNROLL for (int i = 0; i < 2; i++) {
-            const vr tap = vr_load_as(column + k * t->footprint.row_stride + i * t->footprint.pixel_stride, type);
+            const vr tap = load_channels(column + k * t->footprint.row_stride + i * t->footprint.pixel_stride, type);
             extend_line(&lines[i], tap, weights->down[k], k == own, careful, single);
             if (careful)
                 watch_tap(watch, tap, single);
@@ -260,9 +268,9 @@ INLINE vr deep_present(const Taps *t, const uint8_t *first, const Weights *weigh
     Means all = {0};
     NO_UNROLL for (int j = 0; j < taps; j++) {
         const uint8_t *top = first + j * t->footprint.pixel_stride;
-        Means column = means_of_tap(vr_load_as(top, type), weights->down[0], nodata, single);
+        Means column = means_of_tap(load_channels(top, type), weights->down[0], nodata, single);
         NO_UNROLL for (int k = 1; k < taps; k++) {
-            const vr tap = vr_load_as(top + k * t->footprint.row_stride, type);
+            const vr tap = load_channels(top + k * t->footprint.row_stride, type);
             column = joined_lanes(column, means_of_tap(tap, weights->down[k], nodata, single), single);
         }
         column = weighted_means(column, weights->across[j], single);
@@ -292,7 +300,10 @@ INLINE void deep_pixel(const Taps *t, ptrdiff_t pixel, const Weights *weights, p
                 value = deep_lanczos(t, first, weights, type, true, &watch);
             needs_mending |= t->nodata || saw_huge_tap(&watch, single);
         }
-        vr_store_as(dst + c * type_bytes(type), value, type);
+        if (is_word(type))
+            store_words(dst + 4 * c, 4, value, type);
+        else
+            vr_store_as(dst + c * type_bytes(type), value, type);
     }
     if (needs_mending)
         weigh_pixel(t, pixel, dst);
@@ -326,27 +337,24 @@ INLINE void deep_as(const Taps *t, pyacl_type type) {
     static void deep_##type(const Taps *taps) { deep_as(taps, PYACL_##type); }
 #define PACKED_NAME(type) [PYACL_##type] = packed_##type,
 #define DEEP_NAME(type) [PYACL_##type] = deep_##type,
-#define FOR_EACH_TYPE(action) action(U8) action(I8) action(U16) action(I16) action(F16) action(F32) action(F64)
+#define FOR_EACH_TYPE(action)                                                                                          \
+    action(U8) action(I8) action(U16) action(I16) action(F16) action(F32) action(U32) action(I32) action(F64)
 
 FOR_EACH_TYPE(SAMPLERS)
-
-// 32-bit integers have none.
-static void run_sampler(Sampler *sampler, const Taps *taps) {
-    assert(!taps->addresses.places);
-    (sampler ? sampler : warp_kernels[SCALAR_ISA].weighed_packed)(taps);
-}
 
 static void weighed_packed(const Taps *taps) {
     static Sampler *const samplers[PYACL_F64 + 1] = {FOR_EACH_TYPE(PACKED_NAME)};
     assert(taps->footprint.pixel_stride == bytes_of(taps->pixel) &&
            taps->results.pixel_stride == bytes_of(taps->pixel));
     Sampler *const tent = taps->filter->kind == TENT_FILTER ? tent_sampler(taps) : NULL;
-    run_sampler(tent ? tent : samplers[taps->pixel.type], taps);
+    assert(!taps->addresses.places);
+    (tent ? tent : samplers[taps->pixel.type])(taps);
 }
 
 static void weighed_deep(const Taps *taps) {
     static Sampler *const samplers[PYACL_F64 + 1] = {FOR_EACH_TYPE(DEEP_NAME)};
-    run_sampler(samplers[taps->pixel.type], taps);
+    assert(!taps->addresses.places);
+    samplers[taps->pixel.type](taps);
 }
 
 INSTALLER(weighed, ISA) {

@@ -10,6 +10,25 @@ INLINE vr vr_quotient(vr a, vr b, bool single) {
                   : vd_bits(vd_div(vd_from_bits(a), vd_from_bits(b)));
 }
 
+// ---- 32-bit integers, which are weighed as doubles
+
+INLINE bool is_word(pyacl_type type) { return type == PYACL_U32 || type == PYACL_I32; }
+
+// Converts the two low words of each quad. With the high word of 2^52 above it, a word is a double's last bits.
+INLINE vr words_to_doubles(vi words, pyacl_type type) {
+    const vi biased = is_signed(type) ? vi_add32(words, vi_set32(INT32_MIN)) : words;
+    return vr_sub(vi_zip_low(biased, vi_set32(0x43300000), 4), vr_set(0x1p52 - lowest_value(type), false), false);
+}
+
+// Stores each lane, saturated and rounded, `stride` bytes after the one before.
+INLINE void store_words(uint8_t *dst, ptrdiff_t stride, vr values, pyacl_type type) {
+    const vd low = vd_set(lowest_value(type)), high = vd_set(highest_value(type));
+    const vd raised = vd_if_greater(vd_from_bits(values), low, vd_from_bits(values), low);
+    uint8_t lanes[VECTOR_BYTES];
+    vd_store(lanes, vd_add(vd_if_greater(raised, high, high, raised), vd_set(0x1.8p52)));
+    UNROLL for (int i = 0; i < real_lanes(false); i++) memcpy(dst + i * stride, lanes + 8 * i, 4);
+}
+
 // ---- Weights
 
 // Of one vector of pixels.
