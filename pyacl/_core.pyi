@@ -319,19 +319,6 @@ def _check_resize(
     out: object = None,
 ) -> _Resizing: ...
 
-@final
-class _Footprint:
-    def __init__(
-        self,
-        to_source: NDArray[np.float64],
-        interpolation: str,
-        border: tuple[str, str],
-        dtype: np.dtype[Any],
-        edges: Sequence[Sequence[int]],
-    ) -> None: ...
-    def window(self, rows: range, columns: range) -> tuple[range, range]: ...
-    def chunks(self, rows: range, columns: range) -> set[tuple[int, int]]: ...
-
 # ---- For pyacl.cv2. Each function takes `strict`, and then OpenCV's arguments.
 
 _CV_COLOUR_CODES: Final[frozenset[int]]

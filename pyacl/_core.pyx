@@ -11,7 +11,7 @@ from cpython.buffer cimport PyObject_CheckBuffer
 from cpython.object cimport PyObject
 from cpython.tuple cimport PyTuple_GetItem
 from libc.float cimport FLT_MAX, FLT_MIN
-from libc.math cimport fabs, floor, isfinite
+from libc.math cimport fabs, isfinite
 from libc.stddef cimport ptrdiff_t
 from libc.stdint cimport int64_t, uint8_t
 from libc.stdlib cimport llabs
@@ -59,7 +59,6 @@ include "_bindings/sampling.pxi"
 include "_bindings/geometry.pxi"
 include "_bindings/remap_plan.pxi"
 include "_bindings/acl.pxi"
-include "_bindings/footprint.pxi"
 include "_bindings/points.pxi"
 
 # Tensors and resizing

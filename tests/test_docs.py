@@ -22,6 +22,7 @@ EXAMPLES_PRINT = {
     "quickstart": r"(?s)NHWC to NCHW.*x +0\n.*model input \(1, 3, 427, 640\) float32\n.*quickstart.png",
     "reslice_scan": r"\(128, 96, 24\) at 2 x 2 x 2.2 mm -> \(400, 309, 130\) .*\n.*reslice_scan.png",
     "rotate_zarr": r"\(6000, 6000\) -> .* \(8197, 8197\)",
+    "volume_pyramid": r"(?s)level 2: \(101, 101, 101\).*no worker used more than \d{2,3} MiB",
 }
 
 

@@ -7,6 +7,7 @@ import pkgutil
 import re
 import sys
 import textwrap
+from collections.abc import Iterator
 from operator import attrgetter
 from pathlib import Path
 
@@ -85,14 +86,22 @@ def as_markdown(docstring: str) -> str:
     return "\n\n".join(parts)
 
 
+def members_of(module: object, prefix: str) -> Iterator[tuple[str, object]]:
+    for name in module.__all__:
+        public = getattr(module, name)
+        if inspect.ismodule(public):
+            yield from members_of(public, f"{prefix}.{name}")
+        elif not isinstance(public, int):  # a constant
+            yield f"{prefix}.{name}", public
+
+
 def reference() -> str:
     sections = {title: {name: attrgetter(name)(pyacl) for name in names.split()} for title, names in SECTIONS.items()}
     if missing := set(pyacl.__all__).difference(*sections.values()):
         raise SystemExit(f"add {', '.join(missing)} to SECTIONS")
     for prefix in MODULES:
         module = importlib.import_module(f"pyacl.{prefix}")
-        names = [name for name in module.__all__ if not isinstance(getattr(module, name), int)]  # no constants
-        sections[f"pyacl.{prefix}"] = {f"{prefix}.{name}": getattr(module, name) for name in names}
+        sections[f"pyacl.{prefix}"] = dict(members_of(module, prefix))
 
     contents, entries = ["| Section | Names |", "|---|---|"], []
     for title, members in sections.items():

@@ -7,7 +7,7 @@ from typing import Any
 from dask.array._array_expr._expr import ArrayExpr
 
 
-class PyaclWarp(ArrayExpr):
+class PyaclResample(ArrayExpr):
     """Dask names the tasks after this class."""
 
     _parameters = ["source", "layer"]  # noqa: RUF012

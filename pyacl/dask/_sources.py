@@ -3,6 +3,7 @@
 # mypy: allow-untyped-calls
 from __future__ import annotations
 
+import math
 import mmap
 import uuid
 from typing import TYPE_CHECKING, Any
@@ -28,6 +29,14 @@ def as_dask_array(value: Any, name: str) -> da.Array:
         present = _core._as_array(value, name)
         array = da.from_array(_MemoryMap(present) if _is_mapped(present) else present)
     return array
+
+
+def with_stand_in(src: Any) -> tuple[da.Array, _core._StandIn]:
+    """Return `src` as a Dask array, and what takes its place while a call is checked."""
+    source = as_dask_array(src, "src")
+    if math.isnan(source.size):
+        raise ValueError(f"src has shape {source.shape}, but its size must be known; call src.compute_chunk_sizes()")
+    return source, _core._StandIn(source.shape, source.dtype, modes=_core._pillow_modes(src))
 
 
 def _is_lazy(value: Any) -> bool:

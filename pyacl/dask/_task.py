@@ -1,8 +1,9 @@
-"""What one task does: it fills a chunk of the result from the source chunks that its taps reach."""
+"""What runs on a worker: one chunk of a result, from the source chunks that it was given."""
 
 from __future__ import annotations
 
 import math
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -10,118 +11,150 @@ import numpy as np
 from pyacl import _core
 
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Callable, Sequence
 
     from numpy.typing import NDArray
 
-# A task gathers at most this many source pixels at a time, whatever its chunk's shape and the matrix.
+    from pyacl.dask._reach import Reach
+
+Box = tuple[range, ...]  # along the spatial axes
+
+# A task gathers at most this many source pixels at a time, or else a few times the taps of one pixel.
 _WINDOW_PIXELS = 1 << 21
+_PER_CHANNEL = ("fill", "pad_value")
 
 
 def transpose_block(block: Any, order: tuple[int, ...]) -> Any:
     return _core._serially(_core.transpose, (block, order))
 
 
-class Warp(NamedTuple):
-    """The checked call, or the part of it for some images and channels, in a form that can be sent to a worker."""
-
-    matrices: NDArray[np.float64]  # one, or one per image
-    interpolation: str
-    border: tuple[str, str]
-    fill: NDArray[Any]
-    layout: str
-    images: int
-    source_size: tuple[int, ...]  # height, width
-
-    def footprint(self, matrix: NDArray[np.float64], edges: Sequence[Sequence[int]]) -> _core._Footprint:
-        return _core._Footprint(matrix, self.interpolation, self.border, self.fill.dtype, edges)
-
-    def empty(self, images: int, rows: range, columns: range) -> Patch:
-        lengths = {"N": images, "H": len(rows), "W": len(columns), "C": len(self.fill)}
-        return Patch(np.empty([lengths[axis] for axis in self.layout], self.fill.dtype), rows, columns)
-
-    def crop(self, patch: Patch, rows: range, columns: range) -> Patch:
-        index = as_slice(rows, patch.rows.start), as_slice(columns, patch.columns.start)
-        return Patch(patch.array[(slice(None),) * self.layout.index("H") + index], rows, columns)
-
-
 class Patch(NamedTuple):
-    """An array, and the rows and columns of the whole image that it holds."""
+    """An array, and the box of the whole image that it holds. Its spatial axes begin at `axis`."""
 
     array: NDArray[Any]
-    rows: range
-    columns: range
+    box: Box
+    axis: int
+
+    @classmethod
+    def zeros(cls, shape: Sequence[int], dtype: np.dtype[Any], box: Box, axis: int) -> Patch:
+        """`shape` gives the lengths of the other axes."""
+        return cls(np.zeros(with_size(shape, axis, [len(span) for span in box]), dtype), box, axis)
 
     @property
-    def corner(self) -> tuple[int, int]:
-        return self.rows.start, self.columns.start
+    def origin(self) -> Any:
+        return tuple(span.start for span in self.box)
 
-    def image(self, index: int) -> Patch:
-        """Return one of a batch. A batch of one serves every index."""
-        return self._replace(array=self.array[index : index + 1]) if len(self.array) > 1 else self
-
-
-def as_slice(span: range, origin: int = 0) -> slice:
-    return slice(span.start - origin, span.stop - origin)
+    def crop(self, box: Box) -> Patch:
+        index = [slice(span.start - first, span.stop - first) for span, first in zip(box, self.origin, strict=True)]
+        return Patch(self.array[(slice(None),) * self.axis + tuple(index)], box, self.axis)
 
 
-def _common(a: range, b: range) -> range:
-    return range(max(a.start, b.start), min(a.stop, b.stop))
+def with_size(shape: Sequence[Any], axis: int, size: Sequence[Any]) -> tuple[Any, ...]:
+    """Return `shape` with `size` along the spatial axes."""
+    return (*shape[:axis], *size, *shape[axis + len(size) :])
 
 
-def warp_chunk(warp: Warp, rows: range, columns: range, corners: list[tuple[int, int]], *blocks: Any) -> NDArray[Any]:
-    result = warp.empty(warp.images, rows, columns)
-    if result.array.size == 0:
-        return result.array
-    patches = []
-    for (y, x), block in zip(corners, blocks, strict=True):
-        array = _core._as_array(block, "src")
-        height, width = array.shape[warp.layout.index("H") :][:2]
-        patches.append(Patch(array, range(y, y + height), range(x, x + width)))
-    edges = [(0, length) for length in warp.source_size]
-    for n, matrix in enumerate(warp.matrices):
-        target, *sources = [patch.image(n) if len(warp.matrices) > 1 else patch for patch in (result, *patches)]
-        _core._serially(_warp_patch, (warp, matrix, warp.footprint(matrix, edges), sources, target))
-    return result.array
+@dataclass(frozen=True, eq=False)
+class Job:
+    """A checked call, or the part of it for some images and channels, in a form that can be sent to a worker."""
+
+    run: Callable[[Job, Any, Patch, Patch], None]  # fills a patch of the result from one of the source, by one reach
+    reaches: NDArray[Any]  # of objects. It has the result's rank, and a length of 1 wherever one reach serves all
+    options: dict[str, Any]  # keywords of the in-memory call
+    shape: tuple[int, ...]  # of the result, always whole along the spatial axes
+    dtype: np.dtype[Any]
+    source_size: tuple[int, ...]
+    source_dtype: np.dtype[Any]
+    axis: int  # the first spatial one
+    channel_axis: int | None = None
+
+    @property
+    def spatial(self) -> slice:
+        return slice(self.axis, self.axis + len(self.source_size))
+
+    def for_items(self, ranges: Sequence[range]) -> Job:
+        """Return the job for some images and channels. `ranges` has one for every axis."""
+        index = [slice(span.start, span.stop) for span in ranges]
+        options = dict(self.options)
+        for name in _PER_CHANNEL:
+            if self.channel_axis is not None and np.size(options.get(name, 0)) > 1:
+                options[name] = options[name][index[self.channel_axis]]
+        reaches = self.reaches[_unless_broadcast(index, self.reaches.shape)]
+        return replace(self, reaches=reaches, options=options, shape=tuple(map(len, ranges)))
+
+    def for_box(self, box: Box) -> Job:
+        parts = [reach.part(box) for reach in self.reaches.flat]
+        if parts == list(self.reaches.flat):
+            return self
+        return replace(self, reaches=np.array(parts, object).reshape(self.reaches.shape))
 
 
-def _warp_patch(
-    warp: Warp, matrix: NDArray[np.float64], footprint: _core._Footprint, sources: list[Patch], target: Patch
-) -> None:
+def _unless_broadcast(index: Sequence[slice], *shapes: Sequence[int]) -> tuple[slice, ...]:
+    return tuple(span if min(lengths) > 1 else slice(None) for span, *lengths in zip(index, *shapes, strict=True))
+
+
+def make_chunk(job: Job, box: Box, origins: Sequence[Sequence[int]], *blocks: Any) -> NDArray[Any]:
+    result = np.empty(with_size(job.shape, job.axis, [len(span) for span in box]), job.dtype)
+    arrays = [_core._as_array(block, "src") for block in blocks]
+    boxes = [
+        tuple(range(first, first + length) for first, length in zip(origin, array.shape[job.spatial], strict=True))
+        for origin, array in zip(origins, arrays, strict=True)
+    ]
+    for place, reach in np.ndenumerate(job.reaches):
+        item = [slice(i, i + 1) for i in place]
+        target = Patch(result[_unless_broadcast(item, job.reaches.shape)], box, job.axis)
+        sources = [
+            Patch(array[_unless_broadcast(item, job.reaches.shape, array.shape)], held, job.axis)
+            for array, held in zip(arrays, boxes, strict=True)
+        ]
+        with np.errstate(all="ignore"):
+            _core._serially(_fill, (job, reach, sources, target))
+    return result
+
+
+def _fill(job: Job, reach: Reach, sources: list[Patch], target: Patch) -> None:
     """Fill `target` from one window of the source, or else each half of it."""
-    rows, columns = footprint.window(target.rows, target.columns)
-    sources = [source for source in sources if _common(source.rows, rows) and _common(source.columns, columns)]
-    # Halving cannot go below one pixel's window, which is large if its coordinates overflow.
-    least = math.prod(map(len, footprint.window(target.rows[-1:], target.columns[-1:])))
+    first, last = target.origin, [span.stop - 1 for span in target.box]
+    low, high = reach.under(np.array([first, last]), np.array([last, last]))
+    reached, under_last = (tuple(map(range, *ends)) for ends in zip(low.tolist(), (high + 1).tolist(), strict=True))
+    sources = [source.crop(common) for source in sources if all(common := _common(source.box, reached))]
     if not sources:
-        target.array[...] = warp.fill[:, None, None] if "CHW" in warp.layout else warp.fill
-    elif len(sources) == 1 or len(rows) * len(columns) <= max(_WINDOW_PIXELS, least):
-        window = sources[0] if len(sources) == 1 else _gather(warp, sources, rows, columns)
-        transform = _core._read_affine(matrix, inverse=True)
-        transform.move_origins(source=window.corner, output=target.corner)
-        _core._check_sampling(
-            window.array,
-            transform,
-            interpolation=warp.interpolation,
-            border=warp.border,
-            fill=warp.fill,
-            layout=warp.layout,
-            out=target.array,
-        ).run()
+        # No tap falls in the source, so any pixel of it will do. But beside the image, a resize still filters its rows.
+        blank = tuple(range(1) if all(reached) or not span else span for span in reached)
+        job.run(job, reach, Patch.zeros(target.array.shape, job.source_dtype, blank, job.axis), target)
+    elif len(sources) == 1:
+        job.run(job, reach, sources[0], target)
+    elif _pixels(_around(sources)) <= max(_WINDOW_PIXELS, 2 ** len(first) * _pixels(under_last)):
+        job.run(job, reach, _gather(sources), target)
     else:
-        _, rows, columns = target
-        if len(rows) >= len(columns):
-            halves = (rows[: len(rows) // 2], columns), (rows[len(rows) // 2 :], columns)
-        else:
-            halves = (rows, columns[: len(columns) // 2]), (rows, columns[len(columns) // 2 :])
-        for half in halves:
-            _warp_patch(warp, matrix, footprint, sources, warp.crop(target, *half))
+        for half in _halves(target.box):
+            _fill(job, reach, sources, target.crop(half))
 
 
-def _gather(warp: Warp, sources: list[Patch], rows: range, columns: range) -> Patch:
-    """Copy the sources into one window. No tap reaches the parts that they leave unset."""
-    window = warp.empty(len(sources[0].array), rows, columns)
+def _pixels(box: Box) -> int:
+    return math.prod(map(len, box))
+
+
+def _common(first: Box, second: Box) -> Box:
+    return tuple(range(max(a.start, b.start), min(a.stop, b.stop)) for a, b in zip(first, second, strict=True))
+
+
+def _around(patches: Sequence[Patch]) -> Box:
+    along = zip(*(patch.box for patch in patches), strict=True)
+    return tuple(range(min(span.start for span in spans), max(span.stop for span in spans)) for spans in along)
+
+
+def _halves(box: Box) -> list[Box]:
+    """Cut the longest side, and of several the first, whose halves are most nearly contiguous."""
+    axis = max(range(len(box)), key=lambda i: len(box[i]))
+    middle = len(box[axis]) // 2
+    return [with_size(box, axis, [half]) for half in (box[axis][:middle], box[axis][middle:])]
+
+
+def _gather(sources: Sequence[Patch]) -> Patch:
+    """Copy the sources into one window. No tap reaches the parts that they leave zero."""
+    array, _, axis = sources[0]
+    window = Patch.zeros(array.shape, array.dtype, _around(sources), axis)
     for source in sources:
-        part = _common(source.rows, rows), _common(source.columns, columns)
-        warp.crop(window, *part).array[...] = warp.crop(source, *part).array
+        window.crop(source.box).array[...] = source.array
     return window
