@@ -141,10 +141,17 @@ def test_a_warp_that_shrinks_nowhere_is_plain(rng):
     assert_same(warp(image, matrix, **options), warp(image, matrix, **options, antialias=False))
 
 
-def test_a_whole_shrink_is_resize():
+@given(st.randoms(use_true_random=False))
+def test_uint8_differs_from_floats_only_by_rounding(rng):
+    image = np.uint8(255) * (noise((60, 60), seed=rng.randrange(99)) > 127)
+    call = partial(warp, matrix=centred(some_jacobian(rng, 10), (60, 60), (16, 16)), shape=(16, 16))
+    assert np.abs(call(image) - call(np.float32(image))).max() <= 2
+
+
+def test_halving_is_resize():
     image = noise((60, 90, 3), "f4")
-    result = pyacl.warp_affine(image, pyacl.resize_matrix((60, 90), (20, 30)), shape=(20, 30), antialias=True)
-    np.testing.assert_allclose(result[1:-1, 1:-1], pyacl.resize(image, (20, 30))[1:-1, 1:-1], atol=1e-5 * image.max())
+    result = pyacl.warp_affine(image, pyacl.resize_matrix((60, 90), (30, 45)), shape=(30, 45), antialias=True)
+    np.testing.assert_allclose(result[1:-1, 1:-1], pyacl.resize(image, (30, 45))[1:-1, 1:-1], atol=1e-5 * image.max())
 
 
 # ---- The same bytes

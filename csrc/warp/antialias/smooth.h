@@ -15,11 +15,13 @@ enum {
 };
 
 // A tent, with the taps from -reach to reach. A result is the sum over k of weight[k] * (tap[-k] + tap[k]), so the
-// centre counts twice, and the weights sum to one half.
+// centre counts twice, and the weights sum to one half. They are rounded to fixed point for every type, so that all
+// types get the same blur.
 typedef struct {
     int reach;
+    bool is_short; // its reach is at most SHORT_REACH, and its weights have SHORT_BITS
     double weights[LONGEST_RADIUS];
-    int16_t fixed[LONGEST_RADIUS + 1]; // of SHORT_BITS or LONG_BITS, and then a zero
+    int16_t fixed[LONGEST_RADIUS + 1]; // and then a zero
 } Tent;
 
 // uint8 is rounded half up. Reals are centre + sum(weight * (taps - centre)), which keeps a flat image flat, or where

@@ -4,7 +4,7 @@
 Smoother *smoothers[MAX_ISAS];
 
 static uint8_t smooth_byte(const uint8_t *centre, ptrdiff_t step, const Tent *tent) {
-    const int bits = tent->reach <= SHORT_REACH ? SHORT_BITS : LONG_BITS;
+    const int bits = tent->is_short ? SHORT_BITS : LONG_BITS;
     int32_t sum = 1 << (bits - 1);
     for (int k = 0; k <= tent->reach; k++)
         sum += tent->fixed[k] * (centre[-k * step] + centre[k * step]);

@@ -105,7 +105,7 @@ static void smooth(const Smoothing *s) {
         real_rows(*s, true);
     } else if (s->type == PYACL_F64) {
         real_rows(*s, false);
-    } else if (s->tent->reach > SHORT_REACH) {
+    } else if (!s->tent->is_short) {
         long_rows(*s);
     } else {
         UNROLL for (int reach = 0; reach <= SHORT_REACH; reach++) {

@@ -44,7 +44,6 @@ double mismatch(Spread a, Spread b) {
 
 // ---- Blurs
 
-#define SLIGHTEST_TAP 0x1p-10 // of the centre's weight; a lighter one is left out
 // A spread whose correlation xy / sqrt(xx yy) is below this needs no probes: no radius is then off by a tenth.
 #define SLIGHTEST_SLANT 0.15
 // The rows' own tent must stop the stripes that their step would fold back, which this leaves it wide enough for.
@@ -57,19 +56,23 @@ double mismatch(Spread a, Spread b) {
 // With this much upright blur, under a quarter of the stripes' contrast is left in it.
 #define LEAST_SPREAD_UNDER_PROBES 1.33
 
+// Taps that round to nothing are left out, lest they spread a NaN.
 static void make_tent(double radius, Tent *tent) {
-    const int reach = (int)clamp((int64_t)(radius * (1 - SLIGHTEST_TAP)), 0, LONGEST_RADIUS - 1);
-    const double scale = 1 / (radius * (2 * reach + 1) - reach * (reach + 1));
+    const int reach = (int)clamp((int64_t)radius, 0, LONGEST_RADIUS - 1);
+    const double total = radius * (2 * reach + 1) - reach * (reach + 1);
     const double one = 1 << (reach <= SHORT_REACH ? SHORT_BITS : LONG_BITS);
-    tent->reach = reach;
-    tent->fixed[reach + 1] = 0;
     double outer = 0; // rounding the running sum keeps the total exact
     int32_t fixed_outer = 0;
+    tent->fixed[reach + 1] = 0;
+    tent->reach = 0;
+    tent->is_short = reach <= SHORT_REACH;
     for (int k = reach; k >= 0; k--) {
-        tent->weights[k] = (radius - k) * scale * (k ? 1 : 0.5);
-        outer += tent->weights[k];
-        tent->fixed[k] = (int16_t)((int32_t)(outer * one + 0.5) - fixed_outer);
+        outer += (radius - k) * (k ? 1 : 0.5);
+        tent->fixed[k] = (int16_t)((int32_t)(outer * one / total + 0.5) - fixed_outer);
+        tent->weights[k] = tent->fixed[k] / one;
         fixed_outer += tent->fixed[k];
+        if (tent->fixed[k] && !tent->reach)
+            tent->reach = k;
     }
 }
 
