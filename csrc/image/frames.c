@@ -30,12 +30,12 @@ static const YuvFactors standards[][2] = {
 
 YuvFactors factors_of(const pyacl_yuv *yuv) { return standards[yuv->matrix][yuv->full_range]; }
 
-void fetch_frame_pixel(const pyacl_yuv *yuv, ptrdiff_t x, ptrdiff_t y, uint8_t rgb[3]) {
+void fetch_frame_pixel(const pyacl_yuv *yuv, ptrdiff_t x, ptrdiff_t y, uint8_t *rgb, ptrdiff_t channel_stride) {
     const ptrdiff_t chroma_x = x >> yuv->x_shift, chroma_y = y >> yuv->y_shift;
-    const int32_t samples[3] = {*sample_address(yuv->y, x, y) << FINE_BITS,
+    const int32_t samples[3] = {(int32_t)max_of(*sample_address(yuv->y, x, y), yuv->darkest) << FINE_BITS,
                                 *sample_address(yuv->v, chroma_x, chroma_y) << FINE_BITS,
                                 *sample_address(yuv->u, chroma_x, chroma_y) << FINE_BITS};
-    convert_yuv_pixel(&standards[yuv->matrix][yuv->full_range], samples, rgb, 1);
+    convert_yuv_pixel(&standards[yuv->matrix][yuv->full_range], samples, rgb, channel_stride);
 }
 
 // ---- Rows for the kernels
@@ -60,7 +60,7 @@ INLINE pyacl_plane moved(pyacl_plane plane, ptrdiff_t x, ptrdiff_t y) {
     return plane;
 }
 
-// The region begins a pair of pixels, or is one column.
+// The region begins a pair of pixels.
 static YuvRows rows_of(const pyacl_yuv *yuv, Packing packing, Region region) {
     const ptrdiff_t chroma_x = region.x >> yuv->x_shift, chroma_y = region.y >> yuv->y_shift;
     return (YuvRows){.packing = packing,
@@ -114,13 +114,9 @@ Region whole_steps(const Source *source, Region region) {
 
 // ---- Straight into the buffer
 
-static void convert_columns(const pyacl_yuv *yuv, Packing packing, Region region, ptrdiff_t first, ptrdiff_t count,
-                            const pyacl_images *buffer, void (*convert)(const YuvRows *)) {
-    region.x += first;
-    region.width = count;
-    YuvRows rows = rows_of(yuv, packing, region);
-    aim_at(buffer, first, &rows);
-    convert(&rows);
+static void fetch_column(const pyacl_yuv *yuv, Region region, ptrdiff_t x, const pyacl_images *buffer) {
+    for (ptrdiff_t y = 0; y < region.height; y++)
+        fetch_frame_pixel(yuv, region.x + x, region.y + y, pixel_address(buffer, 0, x, y), buffer->channel_stride);
 }
 
 // The columns at either end of a region whose partners in a pair lie outside it.
@@ -130,12 +126,16 @@ typedef struct {
 
 static void fetch_directly(const Source *source, Packing packing, Region region, Singles singles,
                            const pyacl_images *buffer) {
-    const ptrdiff_t paired = region.width - singles.left - singles.right;
-    convert_columns(source->yuv, packing, region, singles.left, paired, buffer, yuv_kernels[source->isa].convert);
+    Region paired = region;
+    paired.x += singles.left;
+    paired.width -= singles.left + singles.right;
+    YuvRows rows = rows_of(source->yuv, packing, paired);
+    aim_at(buffer, singles.left, &rows);
+    yuv_kernels[source->isa].convert(&rows);
     if (singles.left)
-        convert_columns(source->yuv, packing, region, 0, 1, buffer, convert_yuv_scalar);
+        fetch_column(source->yuv, region, 0, buffer);
     if (singles.right)
-        convert_columns(source->yuv, packing, region, region.width - 1, 1, buffer, convert_yuv_scalar);
+        fetch_column(source->yuv, region, region.width - 1, buffer);
 }
 
 // ---- Through buffers, for narrow regions and unusual strides on either side

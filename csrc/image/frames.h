@@ -13,7 +13,7 @@ Region whole_steps(const Source *source, Region region);
 // The source's channels of a region, as uint8. `buffer` has their shape, and any strides.
 void fetch_frame(const Source *source, Region region, const pyacl_images *buffer, CopyScratch *scratch);
 
-void fetch_frame_pixel(const pyacl_yuv *yuv, ptrdiff_t x, ptrdiff_t y, uint8_t rgb[3]);
+void fetch_frame_pixel(const pyacl_yuv *yuv, ptrdiff_t x, ptrdiff_t y, uint8_t *rgb, ptrdiff_t channel_stride);
 
 // Samples of one plane, as an image of one channel.
 INLINE pyacl_images plane_view(pyacl_plane plane, Region region) {

@@ -89,7 +89,7 @@ void fetch_pixel(const Source *source, ptrdiff_t image, ptrdiff_t x, ptrdiff_t y
     const uint8_t *first = pixel_address(&stored, image, x, y);
     uint8_t rgb[3];
     if (source->yuv) {
-        fetch_frame_pixel(source->yuv, x, y, rgb);
+        fetch_frame_pixel(source->yuv, x, y, rgb, 1);
         first = rgb + source->first_channel;
         stored.channel_stride = 1;
     }

@@ -7,8 +7,8 @@
 enum { MOST_FINE_WEIGHT_BITS = 17 }; // 255 * 2^(17 + EXTRA_BITS) fits int32
 
 typedef struct {
-    // An even count of uint8 rows to fine values. The weights sum to 2^bits.
-    void (*down)(const RowSum *sum, const int16_t *weights, int bits);
+    // An even count of uint8 rows to fine values. The weights sum to 2^bits. The next sum's rows lie `ahead` bytes on.
+    void (*down)(const RowSum *sum, const int16_t *weights, int bits, ptrdiff_t ahead);
     // dst[i] = src[i * spacing], for a spacing of 2 or 4. It may go on as if `count` were a multiple of WIDEST_STEP.
     void (*take)(const int16_t *src, ptrdiff_t spacing, ptrdiff_t count, int16_t *dst);
     // For a filter from fine values to fine values, whose weights are laid out as for bytes.

@@ -1,6 +1,7 @@
 #include "resize/fine.h"
 
-static void down(const RowSum *sum, const int16_t *weights, int bits) {
+static void down(const RowSum *sum, const int16_t *weights, int bits, ptrdiff_t ahead) {
+    (void)ahead;
     const int shift = bits - EXTRA_BITS;
     for (ptrdiff_t i = 0; i < sum->values; i++) {
         int32_t total = 1 << (shift - 1);

@@ -6,11 +6,14 @@ _Static_assert(EXTRA_BITS == 6, "the primitives multiply by 64");
 
 // ---- Down
 
-// a + (b - a) * weight, which rounds just as the general sum does.
-static void blend_rows(RowSum sum, int16_t weight) {
+// a + (b - a) * weight, which rounds just as the general sum does. Two taps are mostly those of a sparse filter,
+// whose jumps from row to row a processor does not foresee.
+static void blend_rows(RowSum sum, int16_t weight, ptrdiff_t ahead) {
     const uint8_t *top = sum.rows[0], *bottom = sum.rows[1];
     const vi weights = vi_set32(blend_weight(weight) * 0x10001);
     for (ptrdiff_t at = 0; at < sum.values; at = next_block(at, VECTOR_BYTES, sum.values)) {
+        PREFETCH((uintptr_t)top + (uintptr_t)(at + ahead));
+        PREFETCH((uintptr_t)bottom + (uintptr_t)(at + ahead));
         const vi a = vi_weave(vi_load(top + at)), b = vi_weave(vi_load(bottom + at));
         const vi pairs[2] = {vi_zip_low(a, b, 1), vi_zip_high(a, b, 1)};
         UNROLL for (int k = 0; k < 2; k++)
@@ -38,10 +41,10 @@ static void sum_rows(RowSum sum, const int16_t *weights, int shift) {
     }
 }
 
-static void down(const RowSum *sum, const int16_t *weights, int bits) {
+static void down(const RowSum *sum, const int16_t *weights, int bits, ptrdiff_t ahead) {
     assert(sum->count % 2 == 0 && sum->values >= WIDEST_STEP && bits <= MOST_FINE_WEIGHT_BITS);
     if (sum->count == 2 && bits == PLAIN_WEIGHT_BITS)
-        blend_rows(*sum, weights[1]);
+        blend_rows(*sum, weights[1], ahead);
     else
         sum_rows(*sum, weights, bits - EXTRA_BITS);
 }

@@ -34,9 +34,10 @@ INLINE Columns *columns_of(ResizeTile *tile, int plane) { return plane == Y ? &t
 // ---- Planning
 
 // Where a filter overshoots, the RGB image saturates between the passes, which planes cannot imitate. An enlargement
-// has more results to convert than source pixels.
+// has more results to convert than source pixels, and exact halving has kernels that are faster still.
 bool plan_frame_planes(ResizeJob *job) {
-    const bool shrinks = job->x.scale >= 1 && job->y.scale >= 1;
+    const bool halves = only_halves(&job->x) && only_halves(&job->y);
+    const bool shrinks = job->x.scale >= 1 && job->y.scale >= 1 && !halves;
     const bool is_wide = job->source.images.width >= 2 * WIDEST_STEP; // so that a row of chroma fills a step down
     const bool only_averages = job->arithmetic == FIXED_POINT && !job->x.filter.has_negative_lobes;
     if (!job->source.yuv || !only_averages || !shrinks || !is_wide || has_fill(&job->x) || has_fill(&job->y))
@@ -149,6 +150,7 @@ static Strip strip_of(ResizeTile *tile) {
 
 typedef struct {
     TapRange rows;
+    ptrdiff_t rows_to_next; // from these to the taps of the next output
     int bits;
     int16_t weights[MOST_FIXED_ROWS + 1];
 } RowTaps;
@@ -159,6 +161,8 @@ static void weigh_rows(const ResizeTile *tile, ptrdiff_t index, bool paired, Row
     double weights[MOST_FIXED_ROWS];
     memcpy(weights, tile->table.weights + index * job->y.taps, (size_t)range.count * sizeof *weights);
     taps->rows = paired ? pair_up(range, weights) : range;
+    const ptrdiff_t next = tile->table.ranges[min_of(index + 1, tile->table.outputs - 1)].first;
+    taps->rows_to_next = (paired ? next / 2 : next) - taps->rows.first;
     taps->bits = paired ? paired_bits(job->y_bits) : job->y_bits;
     round_weights(weights, taps->rows.count, taps->bits, taps->weights);
     taps->weights[taps->rows.count] = 0;
@@ -177,7 +181,7 @@ static void sum_rows(const ResizeTile *tile, pyacl_plane plane, ptrdiff_t values
                         .type = PYACL_U8,
                         .dst_type = PYACL_I16,
                         .dst = (uint8_t *)dst};
-    fine_kernels[tile->job->source.isa].down(&sum, taps->weights, taps->bits);
+    fine_kernels[tile->job->source.isa].down(&sum, taps->weights, taps->bits, taps->rows_to_next * plane.row_stride);
 }
 
 static void go_down(ResizeTile *tile, const Run *run, const RowTaps *taps, int16_t *dst) {
