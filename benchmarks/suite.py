@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from augmentation_cases import antialiased_turn, elastic
 from case import Case
+from frame_cases import frame_crop, frame_to_rgb, frame_to_tensor, frame_undistort
 from geometry_cases import acl_remap, remap, remap_features, warp
 from inputs import FULL_HD, HD, fisheye, flow, keystone, scatter, turn
 from layout_cases import channel_shuffle, quarter_turn, swap_red_and_blue, transpose
@@ -67,6 +68,14 @@ GROUPS: dict[str, list[Callable[[], Case]]] = {
         lambda: resize("enlarge", (480, 854), FULL_HD, antialias=False),
         lambda: resize("shrink", FULL_HD, HD, antialias=False, dtype="float32"),
         lambda: resize("enlarge", (160, 160), (640, 640), antialias=False, dtype="uint16"),
+    ],
+    "frames": [
+        lambda: frame_to_rgb("i420", FULL_HD),
+        lambda: frame_to_rgb("yuyv", (480, 640)),
+        lambda: frame_to_tensor("nv12", FULL_HD, (288, 512), "linear"),
+        lambda: frame_to_tensor("i420", HD, (224, 224), "area"),
+        lambda: frame_crop("nv12", FULL_HD, 256, 0.5),
+        lambda: frame_undistort("nv12", HD),
     ],
     "small": [
         lambda: transpose("matrix", "float32", (16, 16), (1, 0)),

@@ -30,6 +30,7 @@ GROUP_WORDS = {
     "remap": "`remap` and `RemapPlan`",
     "warp": "Affine and perspective warps",
     "tensor": "Resizing and model inputs",
+    "frames": "From YUV frames",
     "small": "Arrays of 32x32 or less",
 }
 

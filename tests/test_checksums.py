@@ -13,6 +13,7 @@ import pytest
 from support.arrays import BLENDED_DTYPES, noise
 from support.calls import resamplers
 from support.checks import variants
+from support.frames import COLOURS, SUBSAMPLINGS, noisy_planes
 from support.geometry import BORDERS, INTERPOLATIONS, turn
 
 import pyacl
@@ -94,6 +95,14 @@ def tensors(dtype):
     yield pyacl.from_tensor(tensor, fmt, dtype="float32")
 
 
+def frames():
+    for colours, subsampling in zip(COLOURS, itertools.cycle(SUBSAMPLINGS)):
+        frame = pyacl.YUV(*noisy_planes((61, 203), subsampling), **colours)
+        yield frame.to_rgb()
+        yield pyacl.resize(frame, (9, 17))
+        yield pyacl.resize(frame, (40, 77), antialias=False)
+
+
 CASES = {
     **{f"{name} {dtype}": (resampled, name, dtype) for name in CALLS for dtype in BLENDED_DTYPES},
     **{f"shrunk {dtype}": (shrunk, dtype) for dtype in BLENDED_DTYPES},
@@ -102,6 +111,7 @@ CASES = {
     **{f"antialiased {dtype}": (antialiased, dtype) for dtype in ("u1", "i2", "f4", "f8")},
     **{f"weighed resizes {dtype}": (weighed_resizes, dtype) for dtype in ("u1", "i2", "f4", "f8")},
     **{f"measured {dtype}": (measured, dtype) for dtype in BLENDED_DTYPES},
+    "frames": (frames,),
     "matrices": (matrices,),
     "rotations": (rotations,),
 }

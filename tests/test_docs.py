@@ -12,7 +12,7 @@ ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
 SNIPPET = re.compile(r"^```python\n(.*?)^```", re.MULTILINE | re.DOTALL)
 OPTIONAL = re.compile(
-    r"(PIL|cv2|dask|distributed|matplotlib|nibabel|onnx\w*|pyopencl|scipy|skimage|torch|tqdm|transformers|zarr)\b"
+    r"(PIL|av|cv2|dask|distributed|matplotlib|nibabel|onnx\w*|pyopencl|scipy|skimage|torch|tqdm|transformers|zarr)\b"
 )
 EXAMPLES_THAT_DOWNLOAD = ("classify",)
 EXAMPLES_PRINT = {
@@ -22,6 +22,7 @@ EXAMPLES_PRINT = {
     "quickstart": r"(?s)NHWC to NCHW.*x +0\n.*model input \(1, 3, 427, 640\) float32\n.*quickstart.png",
     "reslice_scan": r"\(128, 96, 24\) at 2 x 2 x 2.2 mm -> \(400, 309, 130\) .*\n.*reslice_scan.png",
     "rotate_zarr": r"\(6000, 6000\) -> .* \(8197, 8197\)",
+    "video": r"(?s)20 frames of yuv420p.*\nletterbox .*x +0\.\d+\nundistort .*x +0\.\d+\n.*video.png",
     "volume_pyramid": r"(?s)level 2: \(101, 101, 101\).*no worker used more than \d{2,3} MiB",
 }
 
