@@ -77,6 +77,7 @@ INLINE Key vote_as(const Key keys[8], const Cells *cells, int i, const Key *noda
     return nodata ? select_key(vi_greater32(quorum, cast), *nodata, winner) : winner;
 }
 
+// Unless they are `wide`, the keys' low words are not read.
 static NOINLINE void vote(const Key keys[8], const Cells *cells, int i, const Key *nodata, bool wide, Key *winner) {
     *winner = wide ? vote_as(keys, cells, i, nodata, true) : vote_as(keys, cells, i, nodata, false);
 }
@@ -91,19 +92,28 @@ INLINE void sample_labels_of(const Sampler *sampler, const Taps *taps, const Cel
     Runs runs;
     find_runs(taps, 2, &runs);
     for (int i = 0; i < count; i += LANES) {
-        Key keys[8];
-        NO_UNROLL for (int run = 0; run < 4; run++) {
+        Key found[4][2];
+        vi differs = vi_set32(0);
+        UNROLL for (int run = 0; run < 4; run++) {
             vi words[4];
             gather_words(runs.bases[run], cells->offsets + i, bytes < 4 ? 1 : bytes / 2, words);
-            UNROLL for (int item = 0; item < 2; item++) keys[runs.first_taps[run] + item * runs.tap_step] =
-                key_in(words, item, bytes, bias);
+            UNROLL for (int item = 0; item < 2; item++) {
+                const Key key = found[run][item] = key_in(words, item, bytes, bias);
+                differs =
+                    vi_or(differs, vi_or(vi_sub32(key.high, found[0][0].high), vi_sub32(key.low, found[0][0].low)));
+            }
         }
-        Key winner = keys[0];
-        vi differs = vi_set32(0);
-        UNROLL for (int tap = 1; tap < 8; tap++) differs =
-            if_same_key(keys[tap], winner, differs, vi_set32(1), bytes == 8);
-        if (vm_bits(vi_greater32(differs, vi_set32(0)))) // most voxels lie inside one label
+        Key winner = found[0][0];
+        if (vm_bits(vi_equal32(differs, vi_set32(0))) != (1u << LANES) - 1) { // most voxels lie inside one label
+            Key keys[8];
+            UNROLL for (int tap = 0; tap < 8; tap++) {
+                Key *key = &keys[runs.first_taps[tap / 2] + tap % 2 * runs.tap_step];
+                key->high = found[tap / 2][tap % 2].high;
+                if (bytes == 8)
+                    key->low = found[tap / 2][tap % 2].low;
+            }
             vote(keys, cells, i, sampler->nodata ? &nodata : NULL, bytes == 8, &winner);
+        }
         store_labels(results + i * bytes, winner, bytes, bias);
     }
 }

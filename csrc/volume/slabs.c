@@ -4,7 +4,7 @@
 #include "base/routes.h"
 #include "volume/resize.h"
 
-enum { SLAB_BYTES = 6 << 20 }; // well within the 16 MiB that a call may use
+enum { SLAB_BYTES = 4 << 20 }; // well within the 16 MiB that a call may use
 
 // At least the source voxels that `outputs` neighbours read along an axis. The extra ones are for rounding.
 static ptrdiff_t slab_length(const VolumeResize *job, int axis, ptrdiff_t outputs) {
@@ -19,6 +19,17 @@ static double slab_bytes(const VolumeResize *job, const ptrdiff_t size[3]) {
     return bytes;
 }
 
+// The rows of both sides stay whole for as long as they can. Those of the source run along `run`.
+static int axis_to_cut(const VolumeResize *job, int run, const ptrdiff_t size[3]) {
+    enum { THINNEST = 16 }; // outputs, below which neighbouring slabs would share much of their source
+    const int other = 3 - run - job->order.fast;
+    if (size[other] > THINNEST)
+        return other;
+    const bool keeps_lines =
+        size[run] > 1 && slab_length(job, run, size[run] / 2) * job->source.item_bytes >= CACHE_LINE;
+    return keeps_lines ? run : job->order.fast;
+}
+
 bool plan_slabs(const VolumeResize *job, ptrdiff_t size[3]) {
     const int run = memory_order(&job->source).fast;
     if (run == job->order.fast)
@@ -26,9 +37,7 @@ bool plan_slabs(const VolumeResize *job, ptrdiff_t size[3]) {
     memcpy(size, job->call->volumes.output.shape, 3 * sizeof *size);
     const bool outgrows_cache = slab_bytes(job, size) > ARENA_BYTES;
     while (slab_bytes(job, size) > SLAB_BYTES) {
-        const int other = 3 - run - job->order.fast;
-        const bool keeps_lines = slab_length(job, run, size[run] / 2) * job->source.item_bytes >= CACHE_LINE;
-        const int axis = keeps_lines && size[run] > 1 ? run : size[other] > VOXEL_STEP ? other : job->order.fast;
+        const int axis = axis_to_cut(job, run, size);
         if (size[axis] == 1)
             return false;
         size[axis] = ceil_div(size[axis], 2);

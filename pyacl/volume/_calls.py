@@ -130,7 +130,7 @@ class Resize(Call):
 class ResizeArgmax(Call):
     """The source's fourth axis from the end holds the channels."""
 
-    BLOCK_BYTES = 2 << 20  # of resized scores that NumPy is given at a time
+    BLOCK_BYTES = 4 << 20  # that NumPy works on at a time
 
     def __init__(
         self, volumes: _core._Volumes, shape: tuple[int, ...], antialias: bool, dtype: object, out: object
@@ -156,7 +156,8 @@ class ResizeArgmax(Call):
     def _fill_by_blocks(self, scores: NDArray[Any], out: NDArray[Any]) -> None:
         """For what the engine cannot compare."""
         size = list(out.shape[-3:])
-        while math.prod(size) > 1 and math.prod(size) * self.channels * scores.itemsize > self.BLOCK_BYTES:
+        voxel_bytes = 2 * self.channels * scores.itemsize + 8  # argmax copies the scores, and returns int64
+        while math.prod(size) > 1 and math.prod(size) * voxel_bytes > self.BLOCK_BYTES:
             size[size.index(max(size))] = (max(size) + 1) // 2
         starts = [range(0, length, step) for length, step in zip(out.shape[-3:], size, strict=True)]
         for item in np.ndindex(out.shape[:-3]):
