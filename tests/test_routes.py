@@ -11,7 +11,7 @@ from support import reference
 from support.arrays import BLENDED_DTYPES, PLACES, assert_nothing_else_written, byte_swapped, guarded, noise, views
 from support.checks import ISAS, SEVERAL_THREADS, assert_same
 from support.geometry import BLENDS, BORDERS, INTERPOLATIONS, lens_maps, scattered_maps, turn
-from support.routes import routes_named_in, routes_of
+from support.routes import by_route, routes_named_in, routes_of
 
 import pyacl
 
@@ -76,6 +76,8 @@ SCENES = {
     "tilt": Scene(matrix=turn(SOURCE, RESULT, 0.05, tilt=(5e-4, -1e-3))),
     "zoom": Scene(matrix=np.array([[0.7, 0, -3.3], [0, 1.4, 2.2], [0, 0, 1]])),
     "mirrored shrink": Scene(matrix=np.array([[-2.6, 0, 160.1], [0, -0.5, 8], [0, 0, 1]])),
+    "shift": Scene(matrix=shifted(-7.3, 2.6)),
+    "tilted halves": Scene(matrix=np.array([[1, 0, 0.5], [0, 1, 0.3], [0, 1e-3, 1]])),
     "whole shift": Scene(matrix=shifted(-7, 3)),
     "flip": Scene(matrix=np.array([[-1, 0, 155], [0, -1, 17], [0, 0, 1]])),
     "quarter turn": Scene(matrix=np.array([[0, 1, -2], [-1, 0, 40], [0, 0, 1]])),
@@ -128,12 +130,19 @@ class Case:
 
 FOLDING = BORDERS[1:]
 UNPADDED = ("warp.padded", "warp.copied_source")
-BY_PIXELS = ("coordinates.kernel_cells", "coordinates.holes", "coordinates.affine_terms", "coordinates.rays")
+BY_PIXELS = (
+    "coordinates.nearest_rays",
+    "coordinates.kernel_cells",
+    "coordinates.holes",
+    "coordinates.affine_terms",
+    "coordinates.rays",
+)
 WIDE_WINDOWS = tuple(isa for isa in ISAS if isa == "avx512")
 
 SAMPLING_ROUTES = {
     "coordinates.affine_terms": [Case(("slight turn", "turn"), SINGLES)],
     "coordinates.rays": [Case(("tilt",), (("u1", 1), ("u1", 3), ("u1", 7)), BLENDS)],
+    "coordinates.nearest_rays": [Case(("tilt", "tilted halves"), interpolations=("nearest",))],
     "coordinates.maps_in_place": [Case(("lens", "paired lens", "scattered", "holes"), SINGLES)],
     "coordinates.kernel_cells": [Case(("lens", "float64 lens", "scattered"))],
     "coordinates.holes": [Case(("holes", "float64 holes"), borders=FOLDING)],
@@ -173,12 +182,14 @@ SAMPLING_ROUTES = {
     "warp.separable": [
         Case(("zoom", "mirrored shrink"), tuple(pixel for pixel in SHORT if pixel[0] != "i4")),
     ],
+    "warp.separable_shift": [Case(("shift",), (*SINGLES, ("f8", 2)), BLENDS, force=("warp.separable",))],
     "warp.copied_source": [
         Case(ACROSS_EDGES, storages=(mirrored,)),
         Case(ACROSS_EDGES, (("u1", 3), ("f4", 3), ("f8", 2)), storages=(as_planes,)),
     ],
     "warp.into_output": [Case(ACROSS_EDGES, (*PACKED, ("f4", 70)))],
-    "warp.prefetch": [Case(ACROSS_EDGES + SMOOTH)],
+    "warp.prefetch": [Case(ACROSS_EDGES + SMOOTH, avoid=("warp.prefetch_bands",))],
+    "warp.prefetch_bands": [Case(ACROSS_EDGES + SMOOTH, force=("warp.prefetch",))],
 }
 OTHER_ROUTES = {"image.colours", "image.split", "coordinates.dense_rows", "coordinates.buffered_rows"}
 
@@ -240,6 +251,17 @@ def test_a_plan_serves_every_instruction_set(interpolation, dtype):
         pyacl.set_isa(user)
         result, _ = steered(call, expected, "end", ["warp.ready_windows", "warp.windows"])
         assert_same(result, expected, f"by a plan from {maker}")
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_rays_pick_the_pixels_that_doubles_do(seed):
+    rng, shape = random.Random(seed), (300, 700)
+    numbered = np.arange(shape[0] * shape[1], dtype="u4").reshape(*shape, 1)
+    tilt = rng.uniform(-1e-3, 1e-3), rng.uniform(-1e-3, 1e-3)
+    scene = Scene(matrix=turn(shape, shape, rng.uniform(-1, 1), rng.uniform(0.5, 1.6), tilt), shape=shape)
+    call = scene.call(numbered, "nearest", "wrap")
+    expected, _ = routes_of(call, avoid=["coordinates.nearest_rays"])
+    assert_same(by_route("coordinates.nearest_rays", call), expected)
 
 
 # ---- Any mixture of routes

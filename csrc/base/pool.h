@@ -3,7 +3,7 @@
 
 #include "base/base.h"
 
-enum { SCRATCH_BYTES = 992 << 10 };
+enum { SCRATCH_BYTES = 1200 << 10 };
 
 // Does items [begin, end). `scratch` is SCRATCH_BYTES of the calling thread's own, aligned to a cache line.
 typedef void RangeWork(const void *job, ptrdiff_t begin, ptrdiff_t end, void *scratch);

@@ -5,7 +5,7 @@
 #include "base/isa.h"
 #include "coordinates/positions.h"
 
-// Rows of float32 coordinates, a whole number of PIXEL_STEPs wide. Without `y`, `x` holds (x, y) pairs.
+// Rows of float32 coordinates, at least a PIXEL_STEP wide. Without `y`, `x` holds (x, y) pairs.
 typedef struct {
     const uint8_t *x, *y;
     ptrdiff_t x_stride, y_stride;

@@ -40,7 +40,7 @@ INLINE Bounds split_float_rows(FloatMaps maps, Precision precision, bool paired,
     LaneBounds bounds = no_bounds();
     for (int row = 0; row < maps.height; row++) {
         const uint8_t *row_x = maps.x + row * maps.x_stride, *row_y = paired ? row_x : maps.y + row * maps.y_stride;
-        for (ptrdiff_t column = 0; column < maps.width; column += 2 * LANES) {
+        for (ptrdiff_t column = 0; column < maps.width; column = next_block(column, 2 * LANES, maps.width)) {
             UNROLL for (ptrdiff_t k = 0; k < 2 * LANES; k += LANES) {
                 const int i = row * maps.width + (int)(column + k);
                 vi both[2];
@@ -83,7 +83,7 @@ INLINE Bounds split_floats_as(const FloatMaps *maps, Precision precision, Positi
 }
 
 static Bounds split_floats(const FloatMaps *maps, Precision precision, PositionStore *store) {
-    assert(maps->width % PIXEL_STEP == 0 && precision != DOUBLE_FRACTION);
+    assert(maps->width >= PIXEL_STEP && precision != DOUBLE_FRACTION);
     switch (precision) {
     case NO_FRACTION: return split_floats_as(maps, NO_FRACTION, store);
     case FIXED_FRACTION: return split_floats_as(maps, FIXED_FRACTION, store);

@@ -84,7 +84,7 @@ bool splits_in_place(const Coordinates *coordinates, const pyacl_transform *maps
     const pyacl_images *x = &maps->map_x, *y = &maps->map_y;
     const bool native_floats = x->type == PYACL_F32 && y->type == PYACL_F32 && !x->swapped && !y->swapped;
     const bool separate = x->pixel_stride == x->item_bytes && y->pixel_stride == y->item_bytes;
-    return native_floats && (separate || are_paired(x, y)) && part.width % PIXEL_STEP == 0 &&
+    return native_floats && (separate || are_paired(x, y)) && part.width >= PIXEL_STEP &&
            coordinates->precision != DOUBLE_FRACTION;
 }
 

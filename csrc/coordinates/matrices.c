@@ -24,16 +24,22 @@ INLINE bool make_ray(const double *m, double u, double v, Ray *ray) {
     return true;
 }
 
+// Returns whether all of a tile's rows are rays.
+INLINE bool make_rays(const double *m, Region tile, Ray *rays, bool *is_ray) {
+    bool all_are_rays = true;
+    for (int row = 0; row < tile.height; row++) {
+        is_ray[row] = make_ray(m, (double)(tile.x - tile.x % ANCHOR_SPACING), (double)(tile.y + row), &rays[row]);
+        all_are_rays &= is_ray[row];
+    }
+    return all_are_rays;
+}
+
 // A perspective warp of uint8. Each row decides for itself whether it is a ray, so that the tile's shape has no say.
 static Positions *locate_by_rays(const Coordinates *coordinates, const double *m, Region tile,
                                  CoordinateScratch *scratch) {
     const int first_column = (int)(tile.x % ANCHOR_SPACING), width = (int)tile.width, height = (int)tile.height;
-    bool is_ray[TILE_PIXELS], all_are_rays = true;
-    for (int row = 0; row < height; row++) {
-        is_ray[row] = make_ray(m, (double)(tile.x - first_column), (double)(tile.y + row), &scratch->rays[row]);
-        all_are_rays &= is_ray[row];
-    }
-    if (all_are_rays && take_route("coordinates.rays", true)) {
+    bool is_ray[TILE_PIXELS];
+    if (make_rays(m, tile, scratch->rays, is_ray) && take_route("coordinates.rays", true)) {
         const Bounds bounds =
             coordinates->kernels->follow_rays(scratch->rays, first_column, width, height, &scratch->store);
         return positions_in(&scratch->store, tile, bounds);
@@ -49,12 +55,71 @@ static Positions *locate_by_rays(const Coordinates *coordinates, const double *m
     return positions_from_doubles(coordinates, tile, scratch);
 }
 
+// ---- Nearest. A ray finds the cell that doubles would, except where it comes within its error of a pixel's edge.
+
+enum {
+    RAY_MARGIN = 16,  // twice that error, in 2^-16 pixel
+    MOST_DOUBTS = 24, // in a tile, beyond which it is quicker to compute all of it in doubles
+};
+
+// Whether any of some fractions lies within the margin of zero. Compilers vectorise this.
+INLINE bool has_doubts(const uint32_t *fixed, int pixels) {
+    uint16_t halves[2 * PIXEL_STEP];
+    memcpy(halves, fixed, (size_t)pixels * sizeof *fixed);
+    int16_t least = INT16_MAX;
+    for (int i = 0; i < 2 * pixels; i++) {
+        const int16_t from_lowest = (int16_t)(halves[i] + RAY_MARGIN + INT16_MIN);
+        least = from_lowest < least ? from_lowest : least;
+    }
+    return least < INT16_MIN + 2 * RAY_MARGIN;
+}
+
+// Returns NULL if the tile must be computed in doubles.
+static Positions *locate_nearest_by_rays(const Coordinates *coordinates, const double *m, Region tile,
+                                         CoordinateScratch *scratch) {
+    PositionStore *store = &scratch->store;
+    const int width = (int)tile.width, height = (int)tile.height, count = width * height;
+    bool is_ray[TILE_PIXELS];
+    if (count < PIXEL_STEP || !make_rays(m, tile, scratch->rays, is_ray))
+        return NULL;
+    for (int row = 0; row < height; row++) {
+        scratch->rays[row].x += 1 << 15;
+        scratch->rays[row].y += 1 << 15;
+    }
+    Bounds bounds =
+        coordinates->kernels->follow_rays(scratch->rays, (int)(tile.x % ANCHOR_SPACING), width, height, store);
+    int doubts = 0;
+    for (int first = 0; first < count; first = (int)next_block(first, PIXEL_STEP, count)) {
+        if (!has_doubts(store->fractions.fixed + first, PIXEL_STEP))
+            continue;
+        for (int pixel = first; pixel < first + PIXEL_STEP; pixel++) {
+            if (!has_doubts(store->fractions.fixed + pixel, 1))
+                continue;
+            doubts++;
+            if (doubts > MOST_DOUBTS)
+                return NULL;
+            const Region one = {.x = tile.x + pixel % width, .y = tile.y + pixel / width, .width = 1, .height = 1};
+            project_tile(coordinates, m, one, scratch);
+            split_pixel(scratch->x[0], scratch->y[0], NO_FRACTION, 0, 0, 0, store);
+            const int64_t x = store->wide_x[0], y = store->wide_y[0];
+            store->cells[pixel] = make_cell(x, y);
+            bounds.low = make_cell(min_of(x, cell_x(bounds.low)), min_of(y, cell_y(bounds.low)));
+            bounds.high = make_cell(max_of(x, cell_x(bounds.high)), max_of(y, cell_y(bounds.high)));
+        }
+    }
+    return take_route("coordinates.nearest_rays", true) ? positions_in(store, tile, bounds) : NULL;
+}
+
 INLINE Positions *locate_in_whole_source(const Coordinates *coordinates, const double *m, Region tile,
                                          CoordinateScratch *scratch) {
     if (is_affine(m) && coordinates->precision != DOUBLE_FRACTION)
         return locate_affine(coordinates, m, tile, scratch);
     if (coordinates->precision == FIXED_FRACTION)
         return locate_by_rays(coordinates, m, tile, scratch);
+    Positions *nearest =
+        coordinates->precision == NO_FRACTION ? locate_nearest_by_rays(coordinates, m, tile, scratch) : NULL;
+    if (nearest)
+        return nearest;
     project_tile(coordinates, m, tile, scratch);
     return positions_from_doubles(coordinates, tile, scratch);
 }

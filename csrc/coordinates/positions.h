@@ -32,7 +32,13 @@ typedef struct {
 INLINE int span_x(Bounds bounds) { return cell_x(bounds.high) - cell_x(bounds.low); }
 INLINE int span_y(Bounds bounds) { return cell_y(bounds.high) - cell_y(bounds.low); }
 
-// The same in the source's own coordinates. Both ends are included.
+// Kernels give a cell beyond 16 bits, or NaN, the lowest or the highest value.
+INLINE bool is_saturated(Bounds bounds) {
+    return min_of(cell_x(bounds.low), cell_y(bounds.low)) == INT16_MIN ||
+           max_of(cell_x(bounds.high), cell_y(bounds.high)) == INT16_MAX;
+}
+
+// Bounds in the source's own coordinates. Both ends are included.
 typedef struct {
     int64_t x0, y0, x1, y1;
 } Box;

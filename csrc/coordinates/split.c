@@ -76,9 +76,7 @@ Positions *positions_from_wide(Region tile, PositionStore *store) {
 }
 
 bool cells_hold(const Coordinates *coordinates, Bounds bounds) {
-    const bool saturated = min_of(cell_x(bounds.low), cell_y(bounds.low)) == INT16_MIN ||
-                           max_of(cell_x(bounds.high), cell_y(bounds.high)) == INT16_MAX;
-    return take_route("coordinates.kernel_cells", true) && (coordinates->far_is_outside || !saturated);
+    return take_route("coordinates.kernel_cells", true) && (coordinates->far_is_outside || !is_saturated(bounds));
 }
 
 static bool is_finite_pixel(const CoordinateScratch *scratch, bool single, int pixel) {

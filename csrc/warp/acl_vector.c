@@ -4,7 +4,7 @@
 INLINE void sample_acl(const Taps *given, bool as_remap, bool windowed) {
     const Taps t = *given;
     for (Step step = first_step(&t.results); step.row < t.results.height; step = next_step(step, &t.results, 1, 1)) {
-        prefetch_for_step(&t, step, 1, 1, windowed);
+        prefetch_for_step(&t, step, 1, 1);
         for (int k = 0; k < PIXEL_STEP; k += LANES) {
             vi rows[2][MOST_WORDS];
             fetch_two_rows(&t, step, k, 1, 1, windowed, rows);

@@ -56,7 +56,7 @@ INLINE vr blend_lanes(const vr *v, const vr *w, int taps, bool single, bool care
 
 // What a sampler has seen of the values that a quick blend gets wrong.
 typedef struct {
-    vf non_finite; // holds a NaN once a result was not finite
+    vf non_finite; // not finite once a result was not. A sum of float32 results may overflow, which is harmless
     vi largest;    // the top word of the largest finite tap, with 1 added to its exponent
 } Watch;
 
@@ -78,10 +78,12 @@ INLINE vr blend_taps(const vr *v, const vr *w, int taps, bool single, bool caref
 
 INLINE void watch_result(Watch *watch, vr value, bool single) {
     watch->non_finite =
-        single ? vf_watch(watch->non_finite, vf_from_bits(value)) : vd_watch(watch->non_finite, vd_from_bits(value));
+        single ? vf_add(watch->non_finite, vf_from_bits(value)) : vd_watch(watch->non_finite, vd_from_bits(value));
 }
 
-INLINE bool saw_non_finite(const Watch *watch) { return vf_nan_bits(watch->non_finite) != 0; }
+INLINE bool saw_non_finite(const Watch *watch) {
+    return vf_nan_bits(vf_sub(watch->non_finite, watch->non_finite)) != 0;
+}
 
 // may_overshoot_to_infinity: the two highest finite exponents.
 INLINE bool saw_huge_tap(const Watch *watch, bool single) {

@@ -11,7 +11,7 @@ INLINE void tent_grey_in_blocks(const Taps *given) {
     static const uint8_t x_then_y[16] = {0, 1, 4, 5, 8, 9, 12, 13, 2, 3, 6, 7, 10, 11, 14, 15};
     const Taps t = *given;
     for (Step step = first_step(&t.results); step.row < t.results.height; step = next_step(step, &t.results, 1, 2)) {
-        prefetch_for_step(&t, step, 2, 1, true);
+        prefetch_for_step(&t, step, 2, 1);
         UNROLL for (int k = 0; k < PIXEL_STEP; k += 2 * LANES) {
             vi pairs[2][2], levels[2];
             pick_taps(&t, step, k, 2, 2, 1, plain_order(2), 2, pairs);
@@ -150,7 +150,7 @@ INLINE void bytes_in_rows(const Taps *given, int channels, FilterKind kind, bool
     const double keys_a = t.filter->keys_a;
     for (Step step = first_step(&t.results); step.row < t.results.height;
          step = next_step(step, &t.results, channels, 1)) {
-        prefetch_for_step(&t, step, 1, channels, windowed);
+        prefetch_for_step(&t, step, 1, channels);
         if (kind == KEYS_FILTER)
             keys_step(&t, step, channels, keys_a);
         else if (channels == 1)

@@ -70,10 +70,11 @@ void classify(const WarpJob *job, ptrdiff_t image, const Positions *positions, T
         const Box distinct = nearest_part(all, job->distinct);
         const Region padded = under_cells(job, image, distinct);
         if (can_pad(job, padded) && take_route("warp.padded", padding_pays(job, positions, inside, padded))) {
-            // Integer blends give the fill back exactly. Those of reals may not, if it or a fraction is not finite.
-            const bool blends_reals = job->coordinates.precision >= FLOAT_FRACTION;
+            // The fraction of a saturated cell may be NaN.
+            const bool may_be_nan = job->coordinates.precision >= FLOAT_FRACTION && is_saturated(positions->bounds);
+            const bool blends_wrongly = !job->blends_fill_exactly || may_be_nan;
             plan_footprint(job, PADDED_FOOTPRINT, image, distinct, plan);
-            plan->has_leftovers = positions->holes || (blends_reals && !contains(job->reaching, all));
+            plan->has_leftovers = positions->holes || (blends_wrongly && !contains(job->reaching, all));
             return;
         }
     }

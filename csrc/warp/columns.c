@@ -96,6 +96,13 @@ static void spread_fractions(const ColumnTable *table, const double *per_pixel, 
             fractions + table->values * table->lane_bytes - vector_bytes, (size_t)vector_bytes);
 }
 
+static bool is_shift(AxisPositions columns, ptrdiff_t width) {
+    for (ptrdiff_t x = 1; x < width; x++)
+        if (columns.cells[x] != columns.cells[0] + x)
+            return false;
+    return true;
+}
+
 void *build_column_table(const WarpJob *job, AxisPositions columns, ptrdiff_t width, ColumnTable *table) {
     const SeparableKernels *kernels = &job->kernels->separable;
     const pyacl_images *source = &job->source.images;
@@ -111,7 +118,9 @@ void *build_column_table(const WarpJob *job, AxisPositions columns, ptrdiff_t wi
                            .values = values,
                            .vectors = vectors,
                            .lane_bytes = lane_bytes,
-                           .word_stride = per_word * pixel_bytes};
+                           .word_stride = per_word * pixel_bytes,
+                           .first_tap = (columns.cells[0] - taps_before(taps)) * pixel_bytes,
+                           .pixel_bytes = pixel_bytes};
     Picker picker = {.vector_bytes = kernels->vector_bytes,
                      .window_bytes = kernels->window_bytes,
                      .last_window = (source->width - (taps - per_word)) * pixel_bytes - kernels->window_bytes};
@@ -126,6 +135,13 @@ void *build_column_table(const WarpJob *job, AxisPositions columns, ptrdiff_t wi
         return NULL;
     uint8_t *fractions = line_aligned(memory), *controls = fractions + row_bytes;
     ptrdiff_t *windows = (ptrdiff_t *)(controls + MOST_PICKS * row_bytes);
+    if (!nearest)
+        spread_fractions(table, columns.fractions, width, kernels->vector_bytes, fractions);
+    table->windows = windows;
+    table->controls = controls;
+    table->fractions = fractions;
+    if (!nearest && is_shift(columns, width) && take_route("warp.separable_shift", true))
+        return memory;
     picker.first_taps = (int32_t *)(windows + window_count);
     for (ptrdiff_t x = 0; x < width; x++)
         for (ptrdiff_t i = 0; i < per_pixel; i++)
@@ -137,10 +153,5 @@ void *build_column_table(const WarpJob *job, AxisPositions columns, ptrdiff_t wi
         free(memory);
         return NULL;
     }
-    if (!nearest)
-        spread_fractions(table, columns.fractions, width, kernels->vector_bytes, fractions);
-    table->windows = windows;
-    table->controls = controls;
-    table->fractions = fractions;
     return memory;
 }

@@ -3,20 +3,62 @@
 
 #define FARTHEST_SHIFT 0x1p52 // up to which doubles and integers agree
 
-// The outputs i in [first, first + length) for which direction * i + shift lies in [0, source_length).
-typedef struct {
-    int64_t first, length;
-} Stretch;
+enum { MOST_RUNS = 6 }; // along one axis; a source that repeats more often is small, and left to the tiles
 
-static Stretch stretch_within(int direction, int64_t shift, int64_t source_length, int64_t length) {
-    const int64_t first = direction > 0 ? -shift : shift - source_length + 1;
-    const int64_t begin = clamp(first, 0, length), end = clamp(first + source_length, 0, length);
-    return (Stretch){.first = begin, .length = end - begin};
+// The outputs along one axis, as runs of the source.
+typedef struct {
+    Run runs[MOST_RUNS];
+    int64_t starts[MOST_RUNS]; // the first output of each
+    int count;
+} Axis;
+
+// Output i reads index direction * i + shift. Returns false if there are too many runs.
+static bool cut_into_runs(int direction, int64_t shift, int64_t length, const BorderRule *rule, Axis *axis) {
+    const int64_t lowest = direction > 0 ? shift : shift - length + 1;
+    axis->count = 0;
+    for (int64_t done = 0; done < length;) {
+        if (axis->count == MOST_RUNS)
+            return false;
+        Run run = run_from(lowest + done, length - done, rule);
+        if (direction < 0 && run.first >= 0) {
+            run.first += (run.length - 1) * run.direction;
+            run.direction = -run.direction;
+        }
+        axis->starts[axis->count] = direction > 0 ? done : length - done - run.length;
+        axis->runs[axis->count] = run;
+        axis->count++;
+        done += run.length;
+    }
+    return true;
+}
+
+// Writes one rectangle of the output. If the warp `turns`, its rows follow the source's columns.
+static bool copy_runs(const WarpJob *job, Run x, Run y, bool turns, const pyacl_images *target) {
+    pyacl_images from = job->source.images;
+    if (x.first < 0 || y.first < 0) {
+        if (job->transparent || fill_with_one_byte(target, job->fill))
+            return true;
+        from = (pyacl_images){.data = (uint8_t *)job->fill, .channel_stride = target->item_bytes};
+    } else {
+        from.data = pixel_address(&from, 0, x.first, y.first);
+        from.pixel_stride *= x.direction;
+        from.row_stride *= y.direction;
+    }
+    pyacl_axis axes[] = {
+        {.length = target->channels, .src_stride = from.channel_stride, .dst_stride = target->channel_stride},
+        {.length = x.length,
+         .src_stride = from.pixel_stride,
+         .dst_stride = turns ? target->row_stride : target->pixel_stride},
+        {.length = y.length,
+         .src_stride = from.row_stride,
+         .dst_stride = turns ? target->pixel_stride : target->row_stride},
+        {.length = target->count, .src_stride = from.image_stride, .dst_stride = target->image_stride}};
+    return pyacl_copy(from.data, target->data, target->item_bytes, axes, 4, false);
 }
 
 Region copy_interior(const WarpJob *job, const double m[9]) {
     const pyacl_transform *transform = job->coordinates.transform;
-    const pyacl_images *source = &job->source.images, *target = &job->output.images;
+    const pyacl_images *target = &job->output.images;
     const bool turns = m[0] == 0 && m[4] == 0 && fabs(m[1]) == 1 && fabs(m[3]) == 1;
     const bool is_upright = m[1] == 0 && m[3] == 0 && fabs(m[0]) == 1 && fabs(m[4]) == 1;
     const bool shifts_whole = m[2] == floor(m[2]) && m[5] == floor(m[5]) && fabs(m[2]) + fabs(m[5]) < FARTHEST_SHIFT;
@@ -29,23 +71,22 @@ Region copy_interior(const WarpJob *job, const double m[9]) {
         (int64_t)m[2] - transform->source_x + x_direction * (turns ? transform->output_y : transform->output_x);
     const int64_t y_shift =
         (int64_t)m[5] - transform->source_y + y_direction * (turns ? transform->output_x : transform->output_y);
-    const Stretch x = stretch_within(x_direction, x_shift, source->width, turns ? target->height : target->width);
-    const Stretch y = stretch_within(y_direction, y_shift, source->height, turns ? target->width : target->height);
-    if (!x.length || !y.length || !take_route("warp.copy", true))
+    Axis x, y;
+    if (!cut_into_runs(x_direction, x_shift, turns ? target->height : target->width, &job->coordinates.rule_x, &x) ||
+        !cut_into_runs(y_direction, y_shift, turns ? target->width : target->height, &job->coordinates.rule_y, &y) ||
+        !take_route("warp.copy", true))
         return (Region){0};
 
-    const Stretch across = turns ? y : x, down = turns ? x : y;
-    pyacl_axis axes[] = {
-        {.length = source->channels, .src_stride = source->channel_stride, .dst_stride = target->channel_stride},
-        {.length = x.length,
-         .src_stride = x_direction * source->pixel_stride,
-         .dst_stride = turns ? target->row_stride : target->pixel_stride},
-        {.length = y.length,
-         .src_stride = y_direction * source->row_stride,
-         .dst_stride = turns ? target->pixel_stride : target->row_stride},
-        {.length = target->count, .src_stride = source->image_stride, .dst_stride = target->image_stride}};
-    const uint8_t *from = pixel_address(source, 0, x_direction * x.first + x_shift, y_direction * y.first + y_shift);
-    if (!pyacl_copy(from, pixel_address(target, 0, across.first, down.first), source->item_bytes, axes, 4, false))
-        return (Region){0};
-    return (Region){.x = across.first, .y = down.first, .width = across.length, .height = down.length};
+    for (int j = 0; j < y.count; j++) {
+        for (int i = 0; i < x.count; i++) {
+            const Region upright = {
+                .x = x.starts[i], .y = y.starts[j], .width = x.runs[i].length, .height = y.runs[j].length};
+            const Region turned = {.x = upright.y, .y = upright.x, .width = upright.height, .height = upright.width};
+            pyacl_images part = crop(target, turns ? turned : upright);
+            part.count = target->count;
+            if (!copy_runs(job, x.runs[i], y.runs[j], turns, &part))
+                return (Region){0};
+        }
+    }
+    return (Region){.width = target->width, .height = target->height};
 }

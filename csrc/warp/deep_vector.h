@@ -65,7 +65,7 @@ INLINE void deep_reals(const Taps *t, ptrdiff_t pixel, double keys_a, pyacl_type
 INLINE Watch deep_step(const Taps *t, Step step, pyacl_type type, int taps, bool careful) {
     const double keys_a = t->filter->keys_a;
     Watch watch = new_watch();
-    prefetch_for_step(t, step, 1, bytes_of(t->pixel), false);
+    prefetch_for_step(t, step, 1, bytes_of(t->pixel));
     for (ptrdiff_t k = 0; k < min_of(PIXEL_STEP, t->results.width - step.column); k++) {
         uint8_t *dst = step.dst + k * t->results.pixel_stride;
         if (type != PYACL_U8)

@@ -1,14 +1,7 @@
 // Puts the source under a tile where a sampler can read it.
 #include "warp/job.h"
 
-// Indices that fold to first, first + direction, ... or that all lie outside, which makes `first` negative.
-typedef struct {
-    int64_t first, length;
-    int direction;
-} Run;
-
-// The longest run from `index` on, up to `most`.
-static Run run_from(int64_t index, int64_t most, const BorderRule *rule) {
+Run run_from(int64_t index, int64_t most, const BorderRule *rule) {
     const int64_t first = fold_index(index, rule);
     if (!rule->period && (index < 0 || index >= rule->length))
         return (Run){.first = first, .length = index < 0 ? min_of(-index, most) : most};

@@ -79,6 +79,19 @@ static void find_boxes(WarpJob *job, bool blends_fill) {
     }
 }
 
+// A blend adds zero to equal taps, which changes -0 and turns infinity into NaN.
+static bool blends_fill_exactly(const WarpJob *job) {
+    const pyacl_images *source = &job->source.images;
+    if (job->coordinates.precision < FLOAT_FRACTION)
+        return true;
+    for (ptrdiff_t c = 0; c < source->channels && is_float(source->type); c++) {
+        const double fill = load_number(job->fill + c * source->item_bytes, source->type);
+        if (!isfinite(fill) || (fill == 0 && signbit(fill)))
+            return false;
+    }
+    return !weighs_each_tap(job);
+}
+
 static void estimate_work(WarpJob *job) {
     const pyacl_images *source = &job->source.images, *target = &job->output.images;
     const double pixels = (double)target->count * (double)(target->height * target->width);
@@ -87,6 +100,8 @@ static void estimate_work(WarpJob *job) {
     const double output_bytes = pixels * (double)(target->channels * target->item_bytes);
     // A call that fits in a core's own cache probably finds its arrays there.
     job->prefetches = take_route("warp.prefetch", 2 * (source_bytes + output_bytes) > (double)cache_sizes().level2);
+    const double band_bytes = output_bytes / (double)(target->count * job->tiling.down);
+    job->prefetches_bands = take_route("warp.prefetch_bands", 2 * band_bytes <= (double)cache_sizes().level2);
     job->nanoseconds = pixels * (0.3 + 0.05 * job->filter->taps * pixel_bytes);
 }
 
@@ -121,5 +136,6 @@ void plan_warp(const pyacl_sampling *call, WarpJob *job) {
     choose_sampler(transform, job);
     job->lane_bytes = lane_bytes_for(job);
     find_boxes(job, blends_fill);
+    job->blends_fill_exactly = blends_fill_exactly(job);
     estimate_work(job);
 }

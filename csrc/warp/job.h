@@ -46,8 +46,10 @@ typedef struct {
     // In place, a cell beyond both of these would take the sampler's over-read out of the array.
     int64_t last_safe_x, last_safe_y;
 
+    bool blends_fill_exactly; // taps that are all fill give the fill, at any finite fraction
     bool prefetches;
-    double nanoseconds; // a rough estimate of the whole
+    bool prefetches_bands; // maps and output are asked for a row of tiles ahead, and not just a tile
+    double nanoseconds;    // a rough estimate of the whole
 } WarpJob;
 
 INLINE ptrdiff_t pass_pixel_bytes(const WarpJob *job) { return job->passes.channels * job->source.images.item_bytes; }
@@ -105,6 +107,7 @@ typedef struct {
         LINE_ALIGNED int32_t offsets[TILE_ROOM];
         GroupStore groups;
     };
+    int32_t slack[SHARE_PIXELS]; // a prefetch reads past the last corner
 } AddressScratch;
 
 // Addresses the groups that came with the positions, if the sampler can take them as they are.
@@ -152,6 +155,15 @@ INLINE bool pads_in_place(const WarpJob *job) {
     return job->in_place && equal_passes && source->pixel_stride == pass_pixel_bytes(job);
 }
 
+// Indices that fold to first, first + direction, ... or that all lie outside, which makes `first` negative.
+typedef struct {
+    int64_t first, length;
+    int direction;
+} Run;
+
+// The longest run from `index` on, up to `most`.
+Run run_from(int64_t index, int64_t most, const BorderRule *rule);
+
 // The smallest region of the source that holds all the pixels that `region` folds to. It may be empty.
 Region folded_region(const WarpJob *job, Region region);
 
@@ -167,12 +179,11 @@ typedef struct {
     Addresses addresses;
 } LocatedTile;
 
-enum { MOST_CHUNKS = 4 * TILE_PIXELS / PIXEL_STEP };
+enum { MOST_BURSTS = 4 * TILE_PIXELS / PIXEL_STEP };
 
 // Describes what comes after one pass over a tile: its next pass, or the first over tile `next`, which may be NULL.
-// `direct` says that the sampler writes to the output itself.
-Upcoming foresee(const WarpJob *job, const LocatedTile *tile, ptrdiff_t pass_index, const Region *next, bool direct,
-                 uintptr_t chunks[MOST_CHUNKS]);
+Upcoming foresee(const WarpJob *job, const LocatedTile *tile, ptrdiff_t pass_index, const LocatedTile *next,
+                 uintptr_t bursts[MOST_BURSTS]);
 
 // What lies behind a tile where its taps are outside: pixel i has it at first + i * step.
 typedef struct {
@@ -222,5 +233,7 @@ typedef struct {
 void patch_pixels(const TilePass *tile, const PixelSet *pixels, PatchScratch *scratch);
 // Gives some pixels their background.
 void fill_pixels(const TilePass *tile, const PixelSet *pixels);
+// Fills images of packed pixels if all bytes of the fill are equal, as those of zero are, and else returns false.
+bool fill_with_one_byte(const pyacl_images *target, const uint8_t *fill);
 // Gives a region of the output the fill. `row` has room for TILE_PIXELS pixels and a vector.
 void fill_region(const WarpJob *job, const Pass *pass, Region region, uint8_t *row, WriterScratch *scratch);

@@ -8,7 +8,7 @@ INLINE void nearest_in_blocks(const Taps *given, int bytes) {
     const Taps t = *given;
     for (Step step = first_step(&t.results); step.row < t.results.height;
          step = next_step(step, &t.results, bytes, 2)) {
-        prefetch_for_step(&t, step, 2, bytes, true);
+        prefetch_for_step(&t, step, 2, bytes);
         UNROLL for (int k = 0; k < PIXEL_STEP; k += 2 * LANES) {
             const vi wanted = vi_set32(bytes == 1 ? 0x00FF00FF : -1);
             vi taps[2][2];
@@ -51,7 +51,7 @@ INLINE void nearest_in_rows(const Taps *given, int bytes, bool windowed) {
     const Taps t = *given;
     for (Step step = first_step(&t.results); step.row < t.results.height;
          step = next_step(step, &t.results, bytes, 1)) {
-        prefetch_for_step(&t, step, 1, bytes, windowed);
+        prefetch_for_step(&t, step, 1, bytes);
         if (bytes <= 4)
             gather_pixels(&t, step, bytes, windowed);
         else
@@ -80,6 +80,8 @@ static void nearest(const Taps *taps) {
     case 8: nearest_sized(taps, 8); break;
     case 12: nearest_sized(taps, 12); break;
     case 16: nearest_sized(taps, 16); break;
+    case 24: nearest_sized(taps, 24); break;
+    case 32: nearest_sized(taps, 32); break;
     default: warp_kernels[SCALAR_ISA].nearest(taps); // plain moves are the best there is for longer pixels
     }
 }

@@ -170,8 +170,7 @@ static void blend_patch(const TilePass *tile, PixelList list, PatchScratch *scra
                 .results = {.first = scratch->results, .pixel_stride = bytes, .width = list.count, .height = 1},
                 .pixel = tile->pass->pixel,
                 .filter = job->filter,
-                .nodata = job->nodata,
-                .upcoming = {.chunks = &(uintptr_t){0}}});
+                .nodata = job->nodata});
 }
 
 INLINE void scatter_results(Scatter scatter, PixelList list, const uint8_t *results, ptrdiff_t bytes) {

@@ -23,12 +23,12 @@ INLINE void blend_words(const vi *words, pyacl_type type, int channels, int taps
     }
 }
 
-INLINE Watch singles_step(const Taps *t, Step step, pyacl_type type, int channels, int taps, bool windowed,
+INLINE Watch singles_step(const Taps *t, Step step, int pixels, pyacl_type type, int channels, int taps, bool windowed,
                           bool careful) {
     const int size = type_bytes(type), count = words_per_row(type, channels, taps);
     const double keys_a = t->filter->keys_a;
     Watch watch = new_watch();
-    NO_UNROLL for (int k = 0; k < PIXEL_STEP; k += LANES) {
+    NO_UNROLL for (int k = 0; k < pixels; k += LANES) {
         vr wx[MAX_TAPS], wy[MAX_TAPS], rows[MAX_PACKED_CHANNELS][MAX_TAPS];
         vi words[2][MOST_WORDS], items[MAX_PACKED_CHANNELS];
         lane_weights(vi_load(t->fractions.float_x + step.pixel + k), keys_a, taps, true, wx);
@@ -57,11 +57,51 @@ INLINE Watch singles_step(const Taps *t, Step step, pyacl_type type, int channel
     return watch;
 }
 
-// One channel of float64. A quad holds two taps of one pixel.
-INLINE Watch doubles_step(const Taps *t, Step step, int taps, bool careful) {
+// Lane k of each quad, in all of that quad's lanes.
+INLINE vr spread_lane(vr lanes, int k) { return vi_shuffle(lanes, vi_set32(0x03020100 + k * 0x04040404)); }
+
+// Quad q of values[k] is pixel 4q + k. One of three channels runs on into the next, except for the last.
+INLINE void store_quads(uint8_t *dst, const vr values[4], int channels) {
+    UNROLL for (int pixel = 0; pixel < LANES; pixel++) {
+        uint8_t last[16];
+        const bool is_cut = channels == 3 && pixel == LANES - 1;
+        vi_store_quad(is_cut ? last : dst + 4 * channels * pixel, values[pixel % 4], pixel / 4);
+        if (is_cut)
+            memcpy(dst + 12 * pixel, last, 12);
+    }
+}
+
+// Three or four channels of float32. A quad holds one tap of one pixel, so nothing needs transposing.
+INLINE Watch quads_step(const Taps *t, Step step, int pixels, int channels, int taps, bool careful) {
     const double keys_a = t->filter->keys_a;
     Watch watch = new_watch();
-    NO_UNROLL for (int k = 0; k < PIXEL_STEP; k += LANES / 2) {
+    NO_UNROLL for (int k = 0; k < pixels; k += LANES) {
+        vr lanes_x[MAX_TAPS], lanes_y[MAX_TAPS], values[4];
+        lane_weights(vi_load(t->fractions.float_x + step.pixel + k), keys_a, taps, true, lanes_x);
+        lane_weights(vi_load(t->fractions.float_y + step.pixel + k), keys_a, taps, true, lanes_y);
+        UNROLL for (int pixel = 0; pixel < 4; pixel++) {
+            const int32_t *offsets = t->addresses.offsets + step.pixel + k + pixel;
+            vr w[MAX_TAPS], rows[MAX_TAPS], v[MAX_TAPS];
+            UNROLL for (int j = 0; j < taps; j++) w[j] = spread_lane(lanes_x[j], pixel);
+            UNROLL for (int row = 0; row < taps; row++) {
+                UNROLL for (int j = 0; j < taps; j++) v[j] =
+                    vi_gather_quads(tap_row(t, row) + 4 * channels * j, offsets, 4);
+                rows[row] = blend_taps(v, w, taps, true, careful, &watch);
+            }
+            UNROLL for (int j = 0; j < taps; j++) w[j] = spread_lane(lanes_y[j], pixel);
+            values[pixel] = blend_lanes(rows, w, taps, true, careful);
+            watch_result(&watch, values[pixel], true);
+        }
+        store_quads(step.dst + 4 * channels * k, values, channels);
+    }
+    return watch;
+}
+
+// One channel of float64. A quad holds two taps of one pixel.
+INLINE Watch doubles_step(const Taps *t, Step step, int pixels, int taps, bool careful) {
+    const double keys_a = t->filter->keys_a;
+    Watch watch = new_watch();
+    NO_UNROLL for (int k = 0; k < pixels; k += LANES / 2) {
         const int32_t *offsets = t->addresses.offsets + step.pixel + k;
         vr wx[MAX_TAPS], wy[MAX_TAPS], rows[MAX_TAPS], v[MAX_TAPS];
         lane_weights(vi_load(t->fractions.double_x + step.pixel + k), keys_a, taps, false, wx);
@@ -82,11 +122,27 @@ INLINE Watch doubles_step(const Taps *t, Step step, int taps, bool careful) {
     return watch;
 }
 
+// These samplers take a whole share as their step, since each step ends in a look at its results.
+INLINE int pixels_of_share(Step step, const Results *results) {
+    return (int)min_of(SHARE_PIXELS, results->width - step.column);
+}
+
+INLINE Step next_share(Step step, const Results *results, ptrdiff_t pixel_bytes) {
+    step.column += PIXEL_STEP;
+    step.pixel += PIXEL_STEP;
+    step.dst += PIXEL_STEP * pixel_bytes;
+    return next_step(step, results, pixel_bytes, 1);
+}
+
 INLINE Watch reals_step(const Taps *t, Step step, pyacl_type type, int channels, int taps, bool windowed,
                         bool careful) {
-    prefetch_for_step(t, step, 1, channels * type_bytes(type), windowed);
-    return type == PYACL_F64 ? doubles_step(t, step, taps, careful)
-                             : singles_step(t, step, type, channels, taps, windowed, careful);
+    const int pixels = pixels_of_share(step, &t->results);
+    prefetch_share(&t->upcoming, (size_t)step.pixel, channels * type_bytes(type));
+    if (type == PYACL_F64)
+        return doubles_step(t, step, pixels, taps, careful);
+    if (type == PYACL_F32 && channels >= 3)
+        return quads_step(t, step, pixels, channels, taps, careful);
+    return singles_step(t, step, pixels, type, channels, taps, windowed, careful);
 }
 
 // Blends quickly up to the first step with a result that is not finite, and from there on carefully.
@@ -94,15 +150,15 @@ INLINE void reals_with(const Taps *given, pyacl_type type, int channels, int tap
     const Taps t = *given;
     const int pixel_bytes = channels * type_bytes(type);
     Step step = first_step(&t.results);
-    for (; step.row < t.results.height; step = next_step(step, &t.results, pixel_bytes, 1)) {
+    for (; step.row < t.results.height; step = next_share(step, &t.results, pixel_bytes)) {
         const Watch watch = reals_step(&t, step, type, channels, taps, windowed, false);
         if (is_float(type) && saw_non_finite(&watch))
             break;
     }
-    for (; is_float(type) && step.row < t.results.height; step = next_step(step, &t.results, pixel_bytes, 1)) {
+    for (; is_float(type) && step.row < t.results.height; step = next_share(step, &t.results, pixel_bytes)) {
         const Watch watch = reals_step(&t, step, type, channels, taps, windowed, true);
         if (taps > 2 && saw_huge_tap(&watch, is_single(type)))
-            sample_in_plain_c(given, step.row, step.column, (int)min_of(PIXEL_STEP, t.results.width - step.column));
+            sample_in_plain_c(given, step.row, step.column, pixels_of_share(step, &t.results));
     }
 }
 

@@ -86,7 +86,7 @@ static void sample(const Taps *taps) {
     const Results *results = &taps->results;
     for (Step step = first_step(results); step.row < results->height;
          step = next_step(step, results, results->pixel_stride, 1)) {
-        prefetch_for_step(taps, step, 1, bytes_of(taps->pixel), taps->addresses.places);
+        prefetch_for_step(taps, step, 1, bytes_of(taps->pixel));
         sample_in_plain_c(taps, step.row, step.column, (int)min_of(PIXEL_STEP, results->width - step.column));
     }
 }

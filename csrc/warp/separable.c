@@ -9,6 +9,7 @@
 enum {
     STRIP_BYTES = 128 << 10, // of a row that has been blended across; a wider interior is cut into strips
     BAND_ROWS = 16,          // a thread's least share, which bounds the source rows that two threads both blend
+    LONGEST_PIXEL = 24,      // bytes; a longer one fills the vectors of a deep sampler, which needs no table
     FEWEST_ROWS = 48,        // over which building a table pays
 };
 
@@ -163,6 +164,9 @@ static bool run_strip(const Axes *axes, Region place) {
                    .bands = ceil_div(place.height, BAND_ROWS),
                    .needs_samplers = &needs_samplers};
     void *table = build_column_table(job, skipping(axes->columns, place.x), place.width, &strip.table);
+    const bool goes_up = strip.rows.cells[place.height - 1] < strip.rows.cells[0];
+    strip.table.source_ahead = goes_up ? -job->source.images.row_stride : job->source.images.row_stride;
+    strip.table.results_ahead = stores_plainly(&job->output) ? job->output.images.row_stride : 0;
     const double share =
         (double)place.width * (double)place.height / ((double)job->tiling.width * (double)job->tiling.height);
     const bool done =
@@ -209,7 +213,8 @@ Region blend_interior(const WarpJob *job, const double m[9]) {
     if (m[1] != 0 || m[3] != 0 || !(terms < LARGEST_TERM) || !has_kernels || !pads_in_place(job))
         return (Region){0};
     // A run that is given up is done again by tiles, which a transparent border allows too: the interior has no fill.
-    const bool pays = job->isa != SCALAR_ISA && target->count * job->passes.count * target->height >= FEWEST_ROWS;
+    const bool pays = job->isa != SCALAR_ISA && pass_pixel_bytes(job) <= LONGEST_PIXEL &&
+                      target->count * job->passes.count * target->height >= FEWEST_ROWS;
     const RouteWish wish = route_wish("warp.separable");
     if (wish == ROUTE_AVOIDED || (wish == ROUTE_FREE && !pays))
         return (Region){0};

@@ -12,10 +12,12 @@ typedef struct {
     pyacl_type type;
     const Filter *filter;
     ptrdiff_t values, vectors; // of an output row. The last vector moves back to end with the row
-    int lane_bytes, picks;
+    int lane_bytes, picks;     // a shift has no picks: its taps are loaded as they lie, a pixel apart
     ptrdiff_t word_stride;
-    const ptrdiff_t *windows; // [vector][pick][window]: offsets in a source row
-    const uint8_t *controls;  // [vector][pick][byte]: an index into the byte's window, or NOT_PICKED
+    ptrdiff_t first_tap, pixel_bytes;      // of a shift
+    ptrdiff_t source_ahead, results_ahead; // from a row to the next one that will be needed
+    const ptrdiff_t *windows;              // [vector][pick][window]: offsets in a source row
+    const uint8_t *controls;               // [vector][pick][byte]: an index into the byte's window, or NOT_PICKED
     const uint8_t *fractions; // [vector][lane]: as the samplers take them, but 15 bits for uint8 with a tent filter
 } ColumnTable;
 

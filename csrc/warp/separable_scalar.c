@@ -45,12 +45,17 @@ static void blend_across(const ColumnTable *table, const uint8_t *src, uint8_t *
     const int taps = table->filter->taps, per_word = taps_per_word(table->type, taps), size = type_bytes(table->type);
     for (ptrdiff_t vector = 0; vector < table->vectors; vector++) {
         uint8_t words[MAX_TAPS][VECTOR_BYTES];
+        const uint8_t *shifted =
+            src + table->first_tap + first_value(table, vector, VECTOR_BYTES / table->lane_bytes) * size;
         for (int word = 0; word < taps / per_word; word++)
             pick_word(table, vector, src + word * table->word_stride, words[word]);
         for (int lane = 0; lane < VECTOR_BYTES; lane += table->lane_bytes) {
             double v[MAX_TAPS] = {0};
-            for (int k = 0; k < taps; k++)
-                v[k] = load_number(words[k / per_word] + lane + k % per_word * size, table->type);
+            for (int k = 0; k < taps; k++) {
+                const uint8_t *tap = table->picks ? words[k / per_word] + lane + k % per_word * size
+                                                  : shifted + lane / table->lane_bytes * size + k * table->pixel_bytes;
+                v[k] = load_number(tap, table->type);
+            }
             const ptrdiff_t at = vector * VECTOR_BYTES + lane;
             const double fraction = load_number(table->fractions + at, blended_type(table));
             store_number(blended + at, blended_type(table), blend_values(table, v, fraction, true));

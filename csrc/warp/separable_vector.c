@@ -35,24 +35,44 @@ typedef struct {
     ptrdiff_t begin, end;
 } Vectors;
 
+// As the deep samplers do it.
+INLINE vi shifted_bytes(const uint8_t *first, ptrdiff_t step, int taps, vi fractions, double keys_a) {
+    if (taps == 2)
+        return lerp_lanes(vi_shift_left32(vi_load_u8_as16(first), 6), vi_shift_left32(vi_load_u8_as16(first + step), 6),
+                          fractions);
+    return weigh_pairs(vi_pair(vi_load_u8(first), vi_load_u8(first + 2 * step)),
+                       vi_pair(vi_load_u8(first + step), vi_load_u8(first + 3 * step)),
+                       lane_weights_u8(fractions, keys_a));
+}
+
 INLINE Watch across_some(const ColumnTable *table, Vectors some, const uint8_t *src, uint8_t *blended, pyacl_type type,
                          int taps, int picks, bool careful) {
     const bool single = is_single(type);
     const int per_word = taps_per_word(type, taps);
+    const int lanes = VECTOR_BYTES / table_lane_bytes(type, taps == 2 ? TENT_FILTER : KEYS_FILTER);
     const double keys_a = table->filter->keys_a;
     Watch watch = new_watch();
     for (ptrdiff_t vector = some.begin; vector < some.end; vector++) {
         const vi fractions = vi_load(table->fractions + vector * VECTOR_BYTES);
+        const ptrdiff_t first_byte = picks ? table->windows[vector * picks * VECTOR_WINDOWS]
+                                           : table->first_tap + first_value(table, vector, lanes) * type_bytes(type);
+        PREFETCH((uintptr_t)src + (uintptr_t)(first_byte + table->source_ahead));
         vi words[MAX_TAPS], value;
         UNROLL for (int word = 0; word < taps / per_word; word++) words[word] =
-            pick_word(table, vector, picks, unforeseen(src + word * table->word_stride));
-        if (type == PYACL_U8) {
+            picks ? pick_word(table, vector, picks, unforeseen(src + word * table->word_stride)) : fractions;
+        if (type == PYACL_U8 && !picks) {
+            value = shifted_bytes(src + first_byte, table->pixel_bytes, taps, fractions, keys_a);
+        } else if (type == PYACL_U8) {
             value = taps == 2 ? tent_across(words[0], fractions)
                               : keys_across(words[0], lane_weights_u8(fractions, keys_a));
         } else {
             vr v[MAX_TAPS], weights[MAX_TAPS];
-            UNROLL for (int k = 0; k < taps; k++) v[k] =
-                single ? vf_bits(vf_decode(words[k / per_word], k % per_word, type)) : words[k];
+            UNROLL for (int k = 0; k < taps; k++) {
+                if (!picks)
+                    v[k] = vr_load_as(src + first_byte + k * table->pixel_bytes, type);
+                else
+                    v[k] = single ? vf_bits(vf_decode(words[k / per_word], k % per_word, type)) : words[k];
+            }
             lane_weights(fractions, keys_a, taps, single, weights);
             value = blend_lanes(v, weights, taps, single, careful);
             watch_result(&watch, value, single);
@@ -78,6 +98,8 @@ INLINE void across_with(ColumnTable table, const uint8_t *src, uint8_t *blended,
 INLINE void across_as(const ColumnTable *table, const uint8_t *src, uint8_t *blended, pyacl_type type) {
     if (table->filter->kind == KEYS_FILTER)
         across_with(*table, src, blended, type, 4, table->picks);
+    else if (table->picks == 0)
+        across_with(*table, src, blended, type, 2, 0);
     else if (table->picks == 1)
         across_with(*table, src, blended, type, 2, 1);
     else
@@ -102,6 +124,7 @@ INLINE Watch down_some(const ColumnTable *table, Vectors some, RowsDown rows, ui
     Watch watch = new_watch();
     for (ptrdiff_t vector = some.begin; vector < some.end; vector++) {
         uint8_t *results = dst + first_value(table, vector, lanes) * type_bytes(type);
+        PREFETCH((uintptr_t)results + (uintptr_t)table->results_ahead);
         vi v[MAX_TAPS];
         UNROLL for (int k = 0; k < taps; k++) v[k] = vi_load(rows.rows[k] + vector * VECTOR_BYTES);
         if (type == PYACL_U8 && taps == 2) {

@@ -5,7 +5,7 @@
 
 #include "warp/job.h"
 
-// For nearest, by a matrix that only shifts by whole pixels, flips, and turns by quarters.
+// For nearest, by a matrix that only shifts by whole pixels, flips, and turns by quarters. It does the border too.
 Region copy_interior(const WarpJob *job, const double m[9]);
 
 // For a matrix that only scales and shifts.

@@ -1,6 +1,7 @@
 // The work of a sampler, which blends taps. It knows the dtype, and nothing of borders or transforms.
 #pragma once
 
+#include "base/prefetch.h"
 #include "coordinates/positions.h"
 #include "image/filter.h"
 
@@ -32,15 +33,18 @@ typedef struct {
 
 INLINE int bytes_of(PixelType pixel) { return pixel.channels * pixel.item_bytes; }
 
-// What the next tile or pass will touch. Tiles are too narrow for the hardware to foresee that, so a sampler asks for a
-// share of it at each step. Its source and its results lie much as this one's do, only shifted.
+// What later tiles will touch. Tiles are too narrow for the hardware to foresee that, so a sampler asks for a share of
+// it after every SHARE_PIXELS. A zeroed one asks for nothing.
 typedef struct {
-    ptrdiff_t source_shift, results_shift;
-    const uintptr_t *chunks; // of any other memory, such as the maps
-    int chunks_per_step;
+    // The source of the next tile or pass: that of its pixel i is near source + offsets[i >> offset_shift].
+    uintptr_t source;
+    const int32_t *offsets;
+    int offset_shift;
+    const uintptr_t *bursts; // of any other memory, such as maps and output
+    size_t bursts_per_share;
 } Upcoming;
 
-enum { CHUNK_BYTES = 4 * CACHE_LINE };
+enum { SHARE_PIXELS = 2 * PIXEL_STEP, BURST_BYTES = BURST_LINES * CACHE_LINE };
 
 // Vector samplers round the width up to a PIXEL_STEP, in what they read here and in what they write.
 typedef struct {
@@ -94,27 +98,22 @@ INLINE ptrdiff_t place_in_step(const Taps *t, Step step, int k) {
     return step.pixel + step.column + 2 * k + row_in_block * (BLOCK_WIDTH - t->results.width);
 }
 
-// Asks for the share of one step that is `rows` high. The source is asked for at a few of its pixels, which move on
-// from row to row, so that a steeply turned tile gets all of its source rows.
-INLINE void prefetch_for_step(const Taps *t, Step step, int rows, ptrdiff_t pixel_bytes, bool windowed) {
-    const Upcoming *upcoming = &t->upcoming;
-    const uintptr_t source = (uintptr_t)t->footprint.base + (uintptr_t)upcoming->source_shift;
-    const int spacing = pixel_bytes <= 2 && rows == 1 ? 16 : pixel_bytes <= 4 ? 8 : 4;
-    if (windowed) {
-        const int32_t *corners = t->addresses.offsets + (place_in_step(t, step, 0) >> 1) + (step.row & 2 ? 4 : 0);
-        UNROLL for (int k = 0; k < PIXEL_STEP; k += 8) PREFETCH(source + (uintptr_t)corners[k]);
-    } else {
-        const int32_t *offsets = t->addresses.offsets + step.pixel + (step.row & (spacing - 1));
-        UNROLL for (int k = 0; k < PIXEL_STEP; k += spacing) PREFETCH(source + (uintptr_t)offsets[k]);
-    }
-    UNROLL for (int row = 0; row < rows; row++) {
-        const uintptr_t results =
-            (uintptr_t)step.dst + (uintptr_t)(row * t->results.row_stride + upcoming->results_shift);
-        for (ptrdiff_t at = 0; at < PIXEL_STEP * pixel_bytes; at += CACHE_LINE)
-            PREFETCH(results + (uintptr_t)at + CACHE_LINE - 1);
-    }
-    const size_t steps_before = (size_t)(rows == 1 ? step.pixel : step.pixel + step.column) / PIXEL_STEP;
-    const uintptr_t *chunks = upcoming->chunks + steps_before * (size_t)upcoming->chunks_per_step;
-    NO_UNROLL for (int i = 0; i < rows * upcoming->chunks_per_step; i++)
-        UNROLL for (uintptr_t at = 0; at < CHUNK_BYTES; at += CACHE_LINE) PREFETCH(chunks[i] + at);
+// Asks for the share that follows `done` pixels. The source is asked for at a few pixels, which move on from share to
+// share, so that a steeply turned tile gets all of its source rows.
+INLINE void prefetch_share(const Upcoming *upcoming, size_t done, ptrdiff_t pixel_bytes) {
+    if (!upcoming->offsets)
+        return;
+    const size_t share = done / SHARE_PIXELS, spacing = pixel_bytes == 1 ? 16 : pixel_bytes <= 3 ? 8 : 4;
+    const int32_t *offsets = upcoming->offsets + ((share * SHARE_PIXELS + share % spacing) >> upcoming->offset_shift);
+    UNROLL for (size_t k = 0; k < SHARE_PIXELS; k += spacing) PREFETCH(upcoming->source + (uintptr_t)offsets[k]);
+    const uintptr_t *burst = upcoming->bursts + share * upcoming->bursts_per_share;
+    NO_UNROLL for (const uintptr_t *end = burst + upcoming->bursts_per_share; burst < end; burst++)
+        UNROLL for (uintptr_t at = 0; at < BURST_BYTES; at += CACHE_LINE) PREFETCH_TO_LEVEL2(*burst + at);
+}
+
+// For a sampler whose steps are `rows` (1 or 2) high.
+INLINE void prefetch_for_step(const Taps *t, Step step, int rows, ptrdiff_t pixel_bytes) {
+    const size_t done = (size_t)(rows == 1 ? step.pixel : step.pixel + step.column);
+    if (rows == 2 || done % SHARE_PIXELS == 0)
+        prefetch_share(&t->upcoming, done, pixel_bytes);
 }

@@ -2,15 +2,21 @@
 #include "base/pool.h"
 #include "warp/job.h"
 
+// A tile from when it is located until it is sampled.
+typedef struct {
+    LocatedTile tile;
+    Leftovers leftovers;
+    CoordinateScratch coordinates;
+    AddressScratch addresses;
+} Slot;
+
 // One thread's memory, and what it carries from tile to tile.
 typedef struct {
     ptrdiff_t pass_index; // that `pass` is for
     Pass pass;
     Region unfilled; // neighbouring tiles that are all fill, and wait to be written as one
-    CoordinateScratch coordinates;
-    AddressScratch addresses;
-    uintptr_t chunks[MOST_CHUNKS];
-    Leftovers leftovers;
+    Slot slots[2];
+    uintptr_t bursts[MOST_BURSTS];
     PatchScratch patch;
     WriterScratch writer;
     FootprintScratch footprint;
@@ -103,20 +109,21 @@ static Background background_of(const WarpJob *job, const Pass *pass, Region til
     return (Background){.first = copy.data, .step = copy.pixel_stride};
 }
 
-static NOINLINE void finish_leftovers(const WarpJob *job, const Pass *pass, const LocatedTile *tile,
-                                      const Results *results, Scratch *scratch) {
+static NOINLINE void finish_leftovers(const WarpJob *job, const Pass *pass, const Slot *slot, const Results *results,
+                                      Scratch *scratch) {
+    const LocatedTile *tile = &slot->tile;
     const TilePass rest = {.job = job,
                            .pass = pass,
                            .image = tile->region.image,
                            .positions = tile->positions,
                            .background = background_of(job, pass, tile->region, scratch),
                            .results = *results};
-    fill_pixels(&rest, &scratch->leftovers.filled);
-    patch_pixels(&rest, &scratch->leftovers.patched, &scratch->patch);
+    fill_pixels(&rest, &slot->leftovers.filled);
+    patch_pixels(&rest, &slot->leftovers.patched, &scratch->patch);
 }
 
-static void run_pass(const WarpJob *job, const LocatedTile *tile, ptrdiff_t index, const Region *next,
-                     Scratch *scratch) {
+static void run_pass(const WarpJob *job, const Slot *slot, ptrdiff_t index, const LocatedTile *next, Scratch *scratch) {
+    const LocatedTile *tile = &slot->tile;
     const Pass *pass = pass_numbered(job, index, scratch);
     const bool direct = samples_into_output(job, pass, tile->region) && take_route("warp.into_output", true);
     Taps taps;
@@ -128,14 +135,14 @@ static void run_pass(const WarpJob *job, const LocatedTile *tile, ptrdiff_t inde
         taps.pixel = pass->pixel;
         taps.filter = job->filter;
         taps.nodata = job->nodata;
-        taps.upcoming = foresee(job, tile, index, next, direct, scratch->chunks);
+        taps.upcoming = foresee(job, tile, index, next, scratch->bursts);
         taps.footprint.base = present_footprint(job, pass, &tile->plan, &scratch->footprint, &scratch->writer.copy);
         taps.footprint.row_stride = tile->plan.row_stride;
         taps.footprint.pixel_stride = tile->plan.pixel_stride;
         job->sampler(&taps);
     }
     if (tile->plan.has_leftovers)
-        finish_leftovers(job, pass, tile, &taps.results, scratch);
+        finish_leftovers(job, pass, slot, &taps.results, scratch);
     if (!direct) {
         const pyacl_images block = tile_buffer(pass, tile->region, scratch->results);
         write_block(job->isa, &block, true, &pass->channels.output, tile->region, &scratch->writer);
@@ -144,28 +151,31 @@ static void run_pass(const WarpJob *job, const LocatedTile *tile, ptrdiff_t inde
 
 // ---- Tiles
 
-// Returns false, having done nothing, if the tile is all fill.
-static bool run_tile(const WarpJob *job, const Region *region, const Region *next, Scratch *scratch) {
+// Returns false if the tile is all fill.
+static bool locate_tile(const WarpJob *job, const Region *region, Slot *slot, CoordinateScratch *spare) {
     const Coordinates *coordinates = &job->coordinates;
-    Positions *positions = coordinates->kind->locate(coordinates, *region, &scratch->coordinates);
+    Positions *positions = coordinates->kind->locate(coordinates, *region, &slot->coordinates);
     if (!positions->wide_x && is_all_fill(job, box_of(positions)))
         return false;
     if (coordinates->rule_x.cuts_off || coordinates->rule_y.cuts_off)
-        cut_off(coordinates, *region, positions, &scratch->coordinates.store, &scratch->cutting);
-    LocatedTile tile;
-    tile.region = *region;
-    tile.positions = positions;
-    classify(job, region->image, positions, &tile.plan);
-    if (!address_ready_groups(job, &tile.plan, positions, &scratch->addresses, &tile.addresses)) {
-        require_cells(coordinates, positions, &scratch->coordinates);
-        if (tile.plan.kind != NO_FOOTPRINT)
-            address_cells(job, &tile.plan, positions, &scratch->addresses, &tile.addresses);
+        cut_off(coordinates, *region, positions, &slot->coordinates.store, spare);
+    LocatedTile *tile = &slot->tile;
+    tile->region = *region;
+    tile->positions = positions;
+    classify(job, region->image, positions, &tile->plan);
+    if (!address_ready_groups(job, &tile->plan, positions, &slot->addresses, &tile->addresses)) {
+        require_cells(coordinates, positions, &slot->coordinates);
+        if (tile->plan.kind != NO_FOOTPRINT)
+            address_cells(job, &tile->plan, positions, &slot->addresses, &tile->addresses);
     }
-    if (tile.plan.has_leftovers)
-        find_leftovers(job, &tile.plan, positions, &scratch->leftovers);
-    for (ptrdiff_t index = 0; index < job->passes.count; index++)
-        run_pass(job, &tile, index, next, scratch);
+    if (tile->plan.has_leftovers)
+        find_leftovers(job, &tile->plan, positions, &slot->leftovers);
     return true;
+}
+
+static void sample_tile(const WarpJob *job, const Slot *slot, const LocatedTile *next, Scratch *scratch) {
+    for (ptrdiff_t index = 0; index < job->passes.count; index++)
+        run_pass(job, slot, index, next, scratch);
 }
 
 static bool is_known_to_be_fill(const WarpJob *job, const Region *tile) {
@@ -174,23 +184,36 @@ static bool is_known_to_be_fill(const WarpJob *job, const Region *tile) {
     return is_enclosed && is_all_fill(job, box) && take_route("warp.unlocated_fill", true);
 }
 
+// A job that prefetches locates each tile before it samples the last one, and so knows what to ask for.
 void run_warp(const void *planned, ptrdiff_t begin, ptrdiff_t end, void *memory) {
     const WarpJob *job = planned;
     Scratch *scratch = memory;
     scratch->pass_index = -1;
     scratch->unfilled.width = 0;
     scratch->footprint.last_fetched = (Region){0};
-    scratch->addresses.tiles_until_windows = 0;
-    begin_locating(&scratch->coordinates);
-    Region next = tile_numbered(&job->tiling, begin);
-    bool follows_fill = false; // only then is it worth asking before the tile is located
-    for (ptrdiff_t number = begin; number < end; number++) {
-        const Region tile = next;
-        next = next_tile(&job->tiling, tile);
-        const bool skipped = follows_fill && is_known_to_be_fill(job, &tile);
-        follows_fill = skipped || !run_tile(job, &tile, number + 1 < end ? &next : NULL, scratch);
-        if (follows_fill)
-            fill_later(job, tile, scratch);
+    for (int i = 0; i < (job->prefetches ? 2 : 1); i++) {
+        scratch->slots[i].addresses.tiles_until_windows = 0;
+        begin_locating(&scratch->slots[i].coordinates);
     }
+    Slot *waiting = NULL;
+    bool follows_fill = false; // only then is it worth asking before the tile is located
+    Region tile = tile_numbered(&job->tiling, begin);
+    for (ptrdiff_t number = begin; number < end; number++) {
+        Slot *slot = &scratch->slots[waiting == &scratch->slots[0]];
+        const bool skipped = follows_fill && is_known_to_be_fill(job, &tile);
+        follows_fill = skipped || !locate_tile(job, &tile, slot, &scratch->cutting);
+        if (follows_fill) {
+            fill_later(job, tile, scratch);
+        } else if (!job->prefetches) {
+            sample_tile(job, slot, NULL, scratch);
+        } else {
+            if (waiting)
+                sample_tile(job, waiting, &slot->tile, scratch);
+            waiting = slot;
+        }
+        tile = next_tile(&job->tiling, tile);
+    }
+    if (waiting)
+        sample_tile(job, waiting, NULL, scratch);
     write_unfilled(job, scratch);
 }

@@ -124,7 +124,7 @@ INLINE void labels_sized(const Taps *given, int size, bool adjacent) {
     const Labels nodata = flipped((Labels){.low = vi_set32(words[0]), .high = vi_set32(words[1])}, flips, size);
     for (Step step = first_step(&t.results); step.row < t.results.height;
          step = next_step(step, &t.results, stride, 1)) {
-        prefetch_for_step(&t, step, 1, adjacent ? size : bytes_of(t.pixel), false);
+        prefetch_for_step(&t, step, 1, adjacent ? size : bytes_of(t.pixel));
         const int count = (int)min_of(PIXEL_STEP, t.results.width - step.column);
         NO_UNROLL for (int k = 0; k < count; k += LANES) {
             if (adjacent)

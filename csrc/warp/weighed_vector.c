@@ -134,7 +134,7 @@ INLINE void packed_as(const Taps *t, pyacl_type type) {
     bool careful = false;
     for (Step step = first_step(&t->results); step.row < t->results.height;
          step = next_step(step, &t->results, pixel_bytes, 1)) {
-        prefetch_for_step(t, step, 1, pixel_bytes, false);
+        prefetch_for_step(t, step, 1, pixel_bytes);
         const int count = (int)min_of(PIXEL_STEP, t->results.width - step.column);
         Weights all[MOST_VECTORS];
         find_weights(t, step.pixel, count, all);
@@ -179,7 +179,7 @@ INLINE void tent_with(const Taps *given, pyacl_type type, int channels, bool is_
     const Nodata nodata = {.value = nodata_of(&t, true).value, .is_nan = is_nan};
     for (Step step = first_step(&t.results); step.row < t.results.height;
          step = next_step(step, &t.results, pixel_bytes, 1)) {
-        prefetch_for_step(&t, step, 1, pixel_bytes, false);
+        prefetch_for_step(&t, step, 1, pixel_bytes);
         NO_UNROLL for (int k = 0; k < PIXEL_STEP; k += LANES) {
             const ptrdiff_t first = step.pixel + k;
             vi rows[2][2];
@@ -314,7 +314,7 @@ INLINE void deep_as(const Taps *t, pyacl_type type) {
     const Nodata nodata = nodata_of(t, single);
     for (Step step = first_step(&t->results); step.row < t->results.height;
          step = next_step(step, &t->results, t->results.pixel_stride, 1)) {
-        prefetch_for_step(t, step, 1, bytes_of(t->pixel), false);
+        prefetch_for_step(t, step, 1, bytes_of(t->pixel));
         const int count = (int)min_of(PIXEL_STEP, t->results.width - step.column);
         Weights all[MOST_VECTORS], one;
         find_weights(t, step.pixel, count, all);
