@@ -48,7 +48,7 @@ INLINE vi shifted_bytes(const uint8_t *first, ptrdiff_t step, int taps, vi fract
 INLINE Watch across_some(const ColumnTable *table, Vectors some, const uint8_t *src, uint8_t *blended, pyacl_type type,
                          int taps, int picks, bool careful) {
     const bool single = is_single(type);
-    const int per_word = taps_per_word(type, taps);
+    const int per_word = taps_per_word(type, taps), word_count = taps / per_word;
     const int lanes = VECTOR_BYTES / table_lane_bytes(type, taps == 2 ? TENT_FILTER : KEYS_FILTER);
     const double keys_a = table->filter->keys_a;
     Watch watch = new_watch();
@@ -58,7 +58,7 @@ INLINE Watch across_some(const ColumnTable *table, Vectors some, const uint8_t *
                                            : table->first_tap + first_value(table, vector, lanes) * type_bytes(type);
         PREFETCH((uintptr_t)src + (uintptr_t)(first_byte + table->source_ahead));
         vi words[MAX_TAPS], value;
-        UNROLL for (int word = 0; word < taps / per_word; word++) words[word] =
+        UNROLL for (int word = 0; word < word_count; word++) words[word] =
             picks ? pick_word(table, vector, picks, unforeseen(src + word * table->word_stride)) : fractions;
         if (type == PYACL_U8 && !picks) {
             value = shifted_bytes(src + first_byte, table->pixel_bytes, taps, fractions, keys_a);
