@@ -2,7 +2,7 @@
 
     python benchmarks/run.py [GROUP ...] [--threads N] [--isa NAME] [-k TEXT]
 
-The groups are layout, remap, warp, tensor, small and acl. Each result is checked before it is timed.
+The groups are layout, remap, warp, tensor, volume, small and acl. Each result is checked before it is timed.
 """
 
 import argparse

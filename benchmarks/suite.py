@@ -10,6 +10,7 @@ from inputs import FULL_HD, HD, fisheye, flow, keystone, scatter, turn
 from layout_cases import channel_shuffle, quarter_turn, swap_red_and_blue, transpose
 from measurement_cases import turn_around_holes, turn_labels, turn_lanczos
 from tensor_cases import face_crops, letterbox, resize, to_tensor, undistort
+from volume_cases import deformed_volume, tilted_volume, volume_labels, zoomed_volume
 
 TURN = turn(FULL_HD, FULL_HD, 30)
 AUGMENT = turn((480, 640), (256, 256), -20, 0.45)
@@ -76,6 +77,18 @@ GROUPS: dict[str, list[Callable[[], Case]]] = {
         lambda: frame_to_tensor("i420", HD, (224, 224), "area"),
         lambda: frame_crop("nv12", FULL_HD, 256, 0.5),
         lambda: frame_undistort("nv12", HD),
+    ],
+    "volume": [
+        lambda: tilted_volume("float32", (160, 160, 160)),
+        lambda: tilted_volume("int16", (240, 240, 90)),
+        lambda: tilted_volume("int16", (240, 240, 90), order="F"),
+        lambda: tilted_volume("uint8", (160, 160, 160), "nearest"),
+        lambda: tilted_volume("uint8", (80, 80, 80), "label"),
+        lambda: tilted_volume("float32", (80, 80, 80), "bspline3"),
+        lambda: deformed_volume((128, 128, 128)),
+        lambda: zoomed_volume("int16", (240, 240, 90), (200, 200, 225)),
+        lambda: zoomed_volume("int16", (240, 240, 90), (200, 200, 225), order="F"),
+        lambda: volume_labels(8, (64, 64, 64), (112, 128, 128)),
     ],
     "small": [
         lambda: transpose("matrix", "float32", (16, 16), (1, 0)),

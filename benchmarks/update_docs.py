@@ -31,6 +31,7 @@ GROUP_WORDS = {
     "warp": "Affine and perspective warps",
     "tensor": "Resizing and model inputs",
     "frames": "From YUV frames",
+    "volume": "Warps and resizes of volumes",
     "small": "Arrays of 32x32 or less",
 }
 

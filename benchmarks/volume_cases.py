@@ -29,7 +29,7 @@ def tilt(shape: Shape) -> np.ndarray:
 def tilted_volume(dtype: str, shape: Shape, interpolation: str = "linear", order: str = "C") -> Case:
     src, matrix = noise(shape, "uint8"), tilt(shape)
     if interpolation == "label":
-        src = volume.resize(src[:12, :12, :12] % 30, shape, interpolation="nearest")
+        src = volume.resize(src[:12, :12, :12] % 4, shape, interpolation="nearest")  # SimpleITK slows with each label
     src = src.astype(dtype, order)
     border, mode = ("reflect", "mirror") if interpolation == "bspline3" else ("cutoff", None)
     case = Case(

@@ -17,6 +17,7 @@ from support.frames import COLOURS, SUBSAMPLINGS, noisy_planes
 from support.geometry import BORDERS, INTERPOLATIONS, turn
 
 import pyacl
+from pyacl import volume
 
 CHECKSUMS = Path(__file__).parent / "data" / "checksums.json"
 CALLS = resamplers((23, 75), (17, 83))
@@ -75,6 +76,18 @@ def measured(dtype):
             yield pyacl.warp_affine(image, matrix, interpolation=interpolation, nodata=0, **options)
 
 
+def volumes(dtype):
+    src, shape, nodes = noise((7, 9, 23), dtype), (6, 11, 19), noise((3, 2, 3, 4)) / 17 - 7
+    matrix = np.eye(3, 4) + noise((3, 4)) / 1000 - 0.1
+    methods = [{"interpolation": name} for name in ("nearest", "linear", "cubic", "bspline3")]
+    methods += [{"nodata": src.flat[99]}] + [{"interpolation": "label"}] * (src.dtype.kind != "f")
+    for border, method in zip(("wrap", "constant", "reflect", "edge", "cutoff", "symmetric"), methods):
+        yield volume.warp_affine(src, matrix, inverse=False, shape=shape, border=border, **method)
+        yield volume.remap(src, nodes, relative=True, shape=shape, border=border, **method)
+        yield volume.resize(src, shape, **method)
+    yield volume.resize(src.reshape(1, 3, -1), (2, 2, 2), interpolation="area")
+
+
 def matrices():
     matrix, points = turn((23, 75), (17, 83), tilt=(1e-3, 2e-3)), noise((50, 4), "f8")
     for inverse in (False, True):
@@ -112,6 +125,7 @@ CASES = {
     **{f"weighed resizes {dtype}": (weighed_resizes, dtype) for dtype in ("u1", "i2", "f4", "f8")},
     **{f"measured {dtype}": (measured, dtype) for dtype in BLENDED_DTYPES},
     "frames": (frames,),
+    **{f"volumes {dtype}": (volumes, dtype) for dtype in ("u1", "i2", "i4", "f2", "f4", "f8")},
     "matrices": (matrices,),
     "rotations": (rotations,),
 }
