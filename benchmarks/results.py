@@ -4,6 +4,8 @@ import statistics
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+TIE = 0.05  # how far from 1 a speed-up may lie and still print as 1.0x
+
 
 @dataclass
 class Result:
@@ -18,6 +20,18 @@ class Result:
     def speed_up(self) -> float:
         return self.peer_seconds / self.seconds
 
+    @property
+    def is_tie(self) -> bool:
+        return abs(self.speed_up - 1) < TIE
+
+    @property
+    def is_loss(self) -> bool:
+        return self.speed_up < 1 and not self.is_tie
+
+    @property
+    def library(self) -> str:
+        return self.peer.partition(" (")[0]
+
 
 def by_group(results: Iterable[Result]) -> dict[str, list[Result]]:
     groups: dict[str, list[Result]] = {}
@@ -30,8 +44,14 @@ def mean_speed_up(results: Iterable[Result]) -> float:
     return statistics.geometric_mean(result.speed_up for result in results)
 
 
-def duration(seconds: float) -> str:
-    return f"{seconds * 1e6:.3g} µs" if seconds < 999e-6 else f"{seconds * 1e3:.3g} ms"
+def duration(seconds: float, digits: int = 3) -> str:
+    rounded = float(f"{seconds:.{digits}g}")
+    return f"{rounded * 1e6:g} µs" if rounded < 1e-3 else f"{rounded * 1e3:g} ms"
+
+
+def ratio(speed_up: float) -> str:
+    """Two digits, which is as many as runs agree on."""
+    return f"{speed_up:.1f}x" if speed_up < 9.95 else f"{float(f'{speed_up:.2g}'):g}x"
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]], text_columns: Sequence[int] = (0,)) -> str:

@@ -2,7 +2,7 @@
 
     python benchmarks/run.py [GROUP ...] [--threads N] [--isa NAME] [-k TEXT]
 
-The groups are layout, remap, warp, tensor, volume, small and acl. Each result is checked before it is timed.
+benchmarks/suite.py lists the groups and their cases. Each result is checked before it is timed.
 """
 
 import argparse
@@ -29,6 +29,10 @@ LIMITS = {
 LIMIT_VARIABLES = ("OPENCV_CPU_DISABLE", "OPENCV_IPP", "ATEN_CPU_CAPABILITY")
 ALWAYS_WIDEST = ("ONNX Runtime", "JAX", "kornia-rs")  # these sit out when the others are held back
 THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENCV_FOR_THREADS_NUM", "RAYON_NUM_THREADS")
+
+TUNING_CALLS = 12  # after which pyacl has settled on a route
+CASE_SECONDS = 0.6  # a case whose rounds would take longer gets fewer
+FEWEST_ROUNDS = 3
 
 
 def set_up_libraries(isa: str, threads: int) -> tuple[str, ...]:
@@ -57,6 +61,10 @@ def measure(group: str, case: Case, rounds: int) -> Result:
     trial = take_turns(case.peers, rounds=1)
     rivals = {name: call for name, call in case.peers.items() if trial[name] < 3 * min(trial.values())}
     contenders = {"pyacl": case.ours, **rivals} | ({"memcpy": case.memcpy} if case.memcpy else {})
+    for _ in range(TUNING_CALLS):
+        case.ours()
+    round_seconds = 2 * sum(trial[name] for name in rivals)  # a turn has two calls or more
+    rounds = min(rounds, max(FEWEST_ROUNDS, int(CASE_SECONDS / round_seconds)))
     best = take_turns(contenders, rounds, pause_seconds=0.015 if pyacl.get_num_threads() > 1 else 0)
     peer = min(rivals, key=best.__getitem__)
     return Result(group, case.name, best["pyacl"], peer, best[peer], best.get("memcpy"))
@@ -70,7 +78,7 @@ def main() -> None:
         "--isa", choices=pyacl.available_isas(), default=pyacl.get_isa(), help="avx2 and sse41 hold the peers back too"
     )
     parser.add_argument("-k", default="", metavar="TEXT", help="only the cases with TEXT in their name")
-    parser.add_argument("--rounds", type=int, default=12, help="turns for each contender (default: 12)")
+    parser.add_argument("--rounds", type=int, default=12, help="most turns for each contender (default: 12)")
     parser.add_argument("--chart", type=Path, default="benchmark.png", help="where to draw (default: benchmark.png)")
     parser.add_argument("--json", type=Path, help="where to save the figures")
     arguments = parser.parse_args()
@@ -107,7 +115,7 @@ def main() -> None:
     draw_chart(results, conditions, arguments.chart)
     print(f"\nchart: {arguments.chart}")
     if arguments.json:
-        figures = {"conditions": conditions, "software": software, "results": [*map(asdict, results)]}
+        figures = {"processor": processor_name(), "software": software, "results": [*map(asdict, results)]}
         arguments.json.write_text(json.dumps(figures, indent=1))
 
 

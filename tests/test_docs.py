@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -125,6 +126,28 @@ def test_benchmarks_run():
     results = json.loads(text_of(Path("figures.json")))["results"]
     assert results and all(result["name"] in printed for result in results)
     assert Path("benchmark.png").exists()
+
+
+@pytest.mark.slow
+def test_figures_are_published(monkeypatch):
+    pytest.importorskip("matplotlib")
+    monkeypatch.syspath_prepend(ROOT / "benchmarks")
+    from results import Result
+    from update_docs import Run, publish
+
+    Path("docs/images").mkdir(parents=True)
+    for page in ("README.md", "docs/performance.md"):
+        shutil.copy(ROOT / page, page)
+    seconds = {"won": 0.25e-3, "tied": 1.02e-3, "lost": 2.04e-3}
+    results = [Result("warp", name, time, "Peer (a way)", 1e-3, None) for name, time in seconds.items()]
+    publish([Run("AVX-512", "a CPU", "pyacl 9, Peer 1", results), Run("AVX2", "a CPU", "", results[:1])], Path())
+
+    readme, page = (re.sub(" +", " ", text_of(Path(name))) for name in ("README.md", "docs/performance.md"))
+    assert "| 1.2x | 0.5x to 4.0x |" in readme and "pyacl 9 on a CPU" in readme
+    assert "wins 1, ties 1 and loses 1" in readme
+    assert "| won | 250 µs | Peer | 4.0x | | 250 µs | 4.0x |" in page and "| lost | 2 ms | Peer | 0.5x | | | |" in page
+    assert "| lost | AVX-512 | Peer | 0.5x |" in page and "| tied | AVX-512" not in page
+    assert Path("docs/images/benchmark.png").exists()
 
 
 @pytest.mark.slow
