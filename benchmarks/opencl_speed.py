@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 import pyopencl as cl
 from pyopencl.array import to_device
+from results import duration
 from timing import take_turns
 
 import pyacl
@@ -105,7 +106,7 @@ def measure(queue: cl.CommandQueue, function: str, frames: np.ndarray, bandwidth
         umat_seconds(queue.device, function, frames, x, y),
         seconds(bound(pyacl, function, frames, [x, y], out=out), queue.finish, 1),
     ]
-    first, *others = ["" if time is None else f"{time / len(frames) * 1e6:,.1f}" for time in (resident, *times)]
+    first, *others = ["" if time is None else duration(time / len(frames), 2) for time in (resident, *times)]
     return [first, f"{bytes_moved(function, frames, x, y) / resident / bandwidth:.0%}", *others]
 
 
@@ -122,7 +123,7 @@ def main() -> None:
     queue = cl.CommandQueue(cl.create_some_context(interactive=False))
     bandwidth = copy_bandwidth(queue, count * HEIGHT * WIDTH * 16)
     print(f"{queue.device.name}, driver {queue.device.driver_version}: copies at {bandwidth / 1e9:,.0f} GB/s")
-    print(f"Microseconds per frame in a batch of {count}. CPU: {pyacl.get_isa()}, {pyacl.get_num_threads()} threads\n")
+    print(f"Time per frame in a batch of {count}. CPU: {pyacl.get_isa()}, {pyacl.get_num_threads()} threads\n")
     print("| function | pixel | on the device | share of copy | with transfers | grid_sample | UMat | pyacl, CPU |")
     print("|---|---|" + "--:|" * 6)
     frame = np.random.default_rng(0).integers(0, 256, (1, HEIGHT, WIDTH, 4), np.uint8)
