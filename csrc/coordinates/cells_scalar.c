@@ -13,8 +13,9 @@ static void mark_cells(const Cell *cells, int count, Bounds bounds, PixelSet *wi
             add_pixel(within, i);
 }
 
-static void cells_to_offsets(const Cell *cells, int count, Bounds bounds, int32_t pixel_stride, int32_t row_stride,
-                             int32_t *offsets) {
+static void cells_to_offsets(const Cell *cells, int count, Bounds bounds, bool clamps, int32_t pixel_stride,
+                             int32_t row_stride, int32_t *offsets) {
+    (void)clamps; // clamping changes no cell that lies within the bounds
     for (int i = 0; i < count; i++) {
         const Bounds from_low = {.low = bounds.low, .high = clamp_cell(cells[i], bounds)};
         offsets[i] = span_x(from_low) * pixel_stride + span_y(from_low) * row_stride;

@@ -32,10 +32,20 @@ INLINE void offsets_with(const Cell *cells, int count, Bounds bounds, int32_t pi
     }
 }
 
-static void cells_to_offsets(const Cell *cells, int count, Bounds bounds, int32_t pixel_stride, int32_t row_stride,
-                             int32_t *offsets) {
+// The products wrap, and so does their difference.
+INLINE void unclamped_offsets(const Cell *cells, int count, Cell low, Cell strides, int32_t *offsets) {
+    const vi first = vi_dot16(vi_set32(low), vi_set32(strides));
+    for (ptrdiff_t i = 0; i < count; i += PIXEL_STEP)
+        UNROLL for (int k = 0; k < PIXEL_STEP; k += LANES)
+            vi_store(offsets + i + k, vi_sub32(vi_dot16(vi_load(cells + i + k), vi_set32(strides)), first));
+}
+
+static void cells_to_offsets(const Cell *cells, int count, Bounds bounds, bool clamps, int32_t pixel_stride,
+                             int32_t row_stride, int32_t *offsets) {
     const int64_t largest_stride = max_of(magnitude(pixel_stride), magnitude(row_stride));
-    if (max_of(largest_stride, max_of(span_x(bounds), span_y(bounds))) <= INT16_MAX)
+    if (!clamps && largest_stride <= INT16_MAX && count % PIXEL_STEP == 0)
+        unclamped_offsets(cells, count, bounds.low, make_cell(pixel_stride, row_stride), offsets);
+    else if (max_of(largest_stride, max_of(span_x(bounds), span_y(bounds))) <= INT16_MAX)
         offsets_with(cells, count, bounds, pixel_stride, row_stride, true, offsets);
     else
         offsets_with(cells, count, bounds, pixel_stride, row_stride, false, offsets);

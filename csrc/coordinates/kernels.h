@@ -141,9 +141,9 @@ typedef struct {
     Bounds (*bound_cells)(const Cell *cells, int count);
     // Finds the pixels whose cells lie within `bounds`. Bits beyond `count` are junk.
     void (*mark_cells)(const Cell *cells, int count, Bounds bounds, PixelSet *within);
-    // (cell - low) . (pixel_stride, row_stride), with each cell first clamped to `bounds`.
-    void (*cells_to_offsets)(const Cell *cells, int count, Bounds bounds, int32_t pixel_stride, int32_t row_stride,
-                             int32_t *offsets);
+    // (cell - low) . (pixel_stride, row_stride), with each cell first clamped to `bounds` if it `clamps`.
+    void (*cells_to_offsets)(const Cell *cells, int count, Bounds bounds, bool clamps, int32_t pixel_stride,
+                             int32_t row_stride, int32_t *offsets);
 
     // These take tiles that divide into blocks. An offset is a corner's dot product with `strides`.
     int window_bytes;

@@ -84,7 +84,7 @@ void address_cells(const WarpJob *job, const TilePlan *plan, const Positions *po
         return;
     note_route("warp.offsets");
     job->coordinates.kernels->cells_to_offsets(positions->cells, positions->count, bounds_of(positions, plan->cells),
-                                               (int32_t)plan->pixel_stride, (int32_t)plan->row_stride,
-                                               scratch->offsets);
+                                               !contains(plan->cells, box_of(positions)), (int32_t)plan->pixel_stride,
+                                               (int32_t)plan->row_stride, scratch->offsets);
     *addresses = (Addresses){.offsets = scratch->offsets};
 }

@@ -179,7 +179,7 @@ typedef struct {
     Addresses addresses;
 } LocatedTile;
 
-enum { MOST_BURSTS = 4 * TILE_PIXELS / PIXEL_STEP };
+enum { MOST_BURSTS = TILE_PIXELS / 4 };
 
 // Describes what comes after one pass over a tile: its next pass, or the first over tile `next`, which may be NULL.
 Upcoming foresee(const WarpJob *job, const LocatedTile *tile, ptrdiff_t pass_index, const LocatedTile *next,
