@@ -44,7 +44,8 @@ def block_size(volume: da.Array) -> tuple[int, ...]:
 
 def write_shells(path: Path, side: int) -> None:
     squares = da.linspace(-1, 1, side, dtype=np.float32, chunks=CHUNK_SIDE) ** 2
-    shells = ((squares[:, None, None] + squares[:, None] + squares) * 20).astype(np.uint16) % 2 * 4000
+    across = da.broadcast_to(squares, (side,) * 3, chunks=(CHUNK_SIDE, CHUNK_SIDE, *squares.chunks))
+    shells = ((across + squares[:, None] + squares[:, None, None]) * 20).astype(np.uint16) % 2 * 4000
     stored = zarr.create_array(path, shape=shells.shape, chunks=shells.chunksize, dtype=shells.dtype)
     shells.store(stored, lock=False)
     print(f"generated {shells.shape}, {shells.nbytes / 2**30:.2f} GiB")
