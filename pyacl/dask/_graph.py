@@ -80,7 +80,7 @@ class Layer:
             job = self.job.for_items(ranges)
             shared = TaskRef((f"maps-of-{name}", *column)) if any(r.is_bulky for r in job.reaches.flat) else None
             if shared is not None:
-                tasks[shared.key] = DataNode(shared.key, job)  # type: ignore[index]
+                tasks[shared.key] = DataNode(shared.key, job)
             # An axis of one image, which broadcasts, has it in one of its chunks.
             paired = [i if sum(sizes) > 1 else sizes.index(1) for i, sizes in zip(column, source_chunks, strict=True)]
             reached = sources.of(job) if all(ranges) else {}
