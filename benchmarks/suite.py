@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from augmentation_cases import antialiased_turn, elastic
+from batch_cases import detections, lanczos, photographs, segmentation, transparent
 from case import Case
 from frame_cases import frame_crop, frame_to_rgb, frame_to_tensor, frame_undistort
 from geometry_cases import acl_remap, remap, remap_features, warp
@@ -69,6 +70,11 @@ GROUPS: dict[str, list[Callable[[], Case]]] = {
         lambda: resize("enlarge", (480, 854), FULL_HD, antialias=False),
         lambda: resize("shrink", FULL_HD, HD, antialias=False, dtype="float32"),
         lambda: resize("enlarge", (160, 160), (640, 640), antialias=False, dtype="uint16"),
+        lambda: lanczos((1200, 1600), (480, 640)),
+        lambda: transparent((800, 800), (256, 256)),
+        lambda: detections(FULL_HD, 100, 64),
+        lambda: photographs(32, 224),
+        lambda: segmentation(21, (128, 128), (512, 512)),
     ],
     "frames": [
         lambda: frame_to_rgb("i420", FULL_HD),

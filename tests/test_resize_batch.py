@@ -49,6 +49,13 @@ def test_one_box_serves_all_and_any_sequence_will_do():
             assert np.abs(pyacl.resize_batch(images, (9, 9), box=box) - 1.0 * expected).max() <= 1
 
 
+def test_frames_and_arrays_can_be_mixed():
+    images = [pyacl.YUV.from_buffer(noise((60, 200)), "nv12", matrix="bt709"), IMAGES[0]] * 2
+    boxes = [(190, 38, 3, 1), (0, 0, 50, 30), (-9, 0, 150, 50), (40, 0, 0, 30)]
+    expected = np.stack([pyacl.resize(image, (11, 30), box=box) for image, box in zip(images, boxes, strict=True)])
+    assert_same(pyacl.resize_batch(images, (11, 30), box=boxes), expected)
+
+
 def test_out_may_overlap_the_images():
     out = noise((3, 20, 20, 3)).copy()
     images = [out[2, 3:], out[0, :, :9], out[1]]

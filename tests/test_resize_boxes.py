@@ -168,6 +168,13 @@ def test_pad_value_pads_the_tensor_and_fill_still_continues_the_image(layout, dt
     assert (result[:4] == pad_value).all() and (result[16:] == pad_value).all()
 
 
+def test_pad_value_in_bfloat16():
+    torch = pytest.importorskip("torch")
+    out, values = torch.empty((3, 9, 9), dtype=torch.bfloat16), (0.1, -1.00390625, 1.01171875)
+    pyacl.resize(IMAGE, (9, 9), fit="contain", pad_value=values, to=pyacl.TensorFormat(dtype="bfloat16"), out=out)
+    assert torch.equal(out[:, 0, 0], torch.tensor(values).bfloat16())
+
+
 def test_pad_value_without_a_format_and_its_refusals():
     assert_same(
         pyacl.resize(IMAGE, (9, 30), fit="contain", pad_value=FILL, fill=1),
@@ -206,9 +213,11 @@ def some_options(rng, height, width):
 @given(st.randoms(use_true_random=True))
 def test_any_part_has_the_bytes_of_the_whole_and_reads_only_its_taps(rng):
     height, width = [rng.randint(1, rng.choice((9, 150, 700))) for _ in range(2)]
-    image = noise((height, width, rng.choice((1, 3, 5))), rng.choice(BLENDED_DTYPES))
+    image = noise((height, width, rng.choice((1, 3, 4, 5))), rng.choice(BLENDED_DTYPES))
     shape = [rng.choice((rng.randint(1, 3), rng.randint(1, 150), n, max(n // 2, 1))) for n in (height, width)]
-    options = some_options(rng, height, width)
+    extras = [{}, {}, {"nodata": 7}, {"premultiply": image.shape[2] > 1}]
+    extras += [{"interpolation": "label"}] * (image.dtype.kind != "f")
+    options = some_options(rng, height, width) | rng.choice(extras)
     pyacl.set_isa(ISAS[-1])
     whole = pyacl.resize(image, shape, **options)
     call = _core._check_resize(_core._StandIn(image.shape, image.dtype), shape, **options)

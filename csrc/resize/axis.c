@@ -329,15 +329,18 @@ INLINE double long_weight(const ResizeAxis *axis, double centre, ptrdiff_t tap) 
 }
 
 TapRange long_range(const ResizeAxis *axis, ptrdiff_t output) {
+    enum { TELLING_TAPS = 3 }; // of the fill: if none of so many has a weight, the filter has ended
     const double centre = centre_of(axis, output);
     const TapRange inside = inside_image(axis, reached_taps(axis, centre));
-    ptrdiff_t first = clamp(inside.first, -1, axis->size);
-    ptrdiff_t last = clamp(inside.first + inside.count - 1, -1, axis->size);
-    while (last > first && long_weight(axis, centre, last) == 0)
+    const ptrdiff_t lowest = -TELLING_TAPS, highest = axis->size - 1 + TELLING_TAPS;
+    ptrdiff_t first = clamp(inside.first, lowest, highest);
+    ptrdiff_t last = clamp(inside.first + inside.count - 1, lowest, highest);
+    while (last > first && raw_weight(axis, centre, last) == 0)
         last--;
-    while (last > first && long_weight(axis, centre, first) == 0)
+    while (last > first && raw_weight(axis, centre, first) == 0)
         first++;
-    return (TapRange){.first = first - axis->origin, .count = last + 1 - first};
+    first = clamp(first, -1, axis->size);
+    return (TapRange){.first = first - axis->origin, .count = clamp(last, -1, axis->size) + 1 - first};
 }
 
 void long_weights(const ResizeAxis *axis, ptrdiff_t output, TapRange some, double *weights) {
