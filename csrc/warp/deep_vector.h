@@ -62,10 +62,47 @@ INLINE void deep_reals(const Taps *t, ptrdiff_t pixel, double keys_a, pyacl_type
     }
 }
 
+// Lane k of each quad, in both of that quad's lanes.
+INLINE vr spread_double(vr lanes, int k) { return k ? vi_zip_high(lanes, lanes, 8) : vi_zip_low(lanes, lanes, 8); }
+
+// A few channels of float64 would leave half of a vector idle, or more. So each quad takes two channels of another
+// pixel.
+INLINE Watch double_pairs_step(const Taps *t, Step step, int taps, bool careful) {
+    const double keys_a = t->filter->keys_a;
+    const int pixels = (int)min_of(PIXEL_STEP, t->results.width - step.column), channels = t->pixel.channels;
+    Watch watch = new_watch();
+    NO_UNROLL for (int k = 0; k < pixels; k += LANES / 2) {
+        vr lanes_x[MAX_TAPS], lanes_y[MAX_TAPS];
+        lane_weights(vi_load(t->fractions.double_x + step.pixel + k), keys_a, taps, false, lanes_x);
+        lane_weights(vi_load(t->fractions.double_y + step.pixel + k), keys_a, taps, false, lanes_y);
+        UNROLL for (int pixel = 0; pixel < 2; pixel++) {
+            const int32_t *offsets = t->addresses.offsets + step.pixel + k + pixel;
+            NO_UNROLL for (ptrdiff_t c = 0; c < channels; c = next_block(c, 2, channels)) {
+                vr w[MAX_TAPS], rows[MAX_TAPS], v[MAX_TAPS];
+                UNROLL for (int j = 0; j < taps; j++) w[j] = spread_double(lanes_x[j], pixel);
+                UNROLL for (int row = 0; row < taps; row++) {
+                    const uint8_t *first = t->footprint.base + row * t->footprint.row_stride + 8 * c;
+                    UNROLL for (int j = 0; j < taps; j++) v[j] =
+                        vi_gather_quads(first + j * t->footprint.pixel_stride, offsets, 2);
+                    rows[row] = blend_taps(v, w, taps, false, careful, &watch);
+                }
+                UNROLL for (int j = 0; j < taps; j++) w[j] = spread_double(lanes_y[j], pixel);
+                const vr value = blend_lanes(rows, w, taps, false, careful);
+                watch_result(&watch, value, false);
+                UNROLL for (int q = 0; q < QUADS; q++)
+                    vi_store_quad(step.dst + (k + 2 * q + pixel) * t->results.pixel_stride + 8 * c, value, q);
+            }
+        }
+    }
+    return watch;
+}
+
 INLINE Watch deep_step(const Taps *t, Step step, pyacl_type type, int taps, bool careful) {
     const double keys_a = t->filter->keys_a;
     Watch watch = new_watch();
     prefetch_for_step(t, step, 1, bytes_of(t->pixel));
+    if (type == PYACL_F64 && t->pixel.channels >= 2 && t->pixel.channels <= LANES / 4)
+        return double_pairs_step(t, step, taps, careful);
     for (ptrdiff_t k = 0; k < min_of(PIXEL_STEP, t->results.width - step.column); k++) {
         uint8_t *dst = step.dst + k * t->results.pixel_stride;
         if (type != PYACL_U8)

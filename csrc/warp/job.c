@@ -98,8 +98,9 @@ static void estimate_work(WarpJob *job) {
     const double pixel_bytes = (double)(source->channels * source->item_bytes);
     const double source_bytes = (double)source->height * (double)source->width * pixel_bytes;
     const double output_bytes = pixels * (double)(target->channels * target->item_bytes);
+    job->bytes = source_bytes + output_bytes;
     // A call that fits in a core's own cache probably finds its arrays there.
-    job->prefetches = take_route("warp.prefetch", 2 * (source_bytes + output_bytes) > (double)cache_sizes().level2);
+    job->prefetches = take_route("warp.prefetch", job->bytes > (double)cache_sizes().level2);
     const double band_bytes = output_bytes / (double)(target->count * job->tiling.down);
     job->prefetches_bands = take_route("warp.prefetch_bands", 2 * band_bytes <= (double)cache_sizes().level2);
     job->nanoseconds = pixels * (0.3 + 0.05 * job->filter->taps * pixel_bytes);

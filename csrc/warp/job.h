@@ -49,6 +49,7 @@ typedef struct {
     bool blends_fill_exactly; // taps that are all fill give the fill, at any finite fraction
     bool prefetches;
     bool prefetches_bands; // maps and output are asked for a row of tiles ahead, and not just a tile
+    double bytes;          // of one source image and the whole output
     double nanoseconds;    // a rough estimate of the whole
 } WarpJob;
 

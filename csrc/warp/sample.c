@@ -1,5 +1,6 @@
 // Breaks a call into the parts that different routes do best.
 #include "api/runtime.h"
+#include "base/caches.h"
 #include "base/memory.h"
 #include "base/pool.h"
 #include "base/tuner.h"
@@ -9,7 +10,7 @@
 
 enum {
     SMALLEST_SHORTCUT = 48 * 48,    // pixels of an image, below which cutting it up costs more than any route saves
-    SHORTEST_TUNED_JOB = 100000,    // nanoseconds, below which timings are mostly noise
+    SHORTEST_TUNED_JOB = 30000,     // nanoseconds, below which timings are mostly noise
     LARGEST_SOURCE_COPY = 256 << 20 // bytes; a larger source is fetched tile by tile
 };
 
@@ -18,12 +19,13 @@ enum {
 static uint64_t tuning_key(const WarpJob *job) {
     const pyacl_images *source = &job->source.images, *target = &job->output.images;
     const pyacl_transform *transform = job->coordinates.transform;
-    const int64_t facts[] = {job->isa,        threads_for(job->nanoseconds),
-                             transform->kind, job->filter->taps,
-                             source->type,    pass_pixel_bytes(job),
-                             source->width,   source->height,
-                             target->count,   target->width,
-                             target->height};
+    const int64_t facts[] = {job->isa,           threads_for(job->nanoseconds),
+                             transform->kind,    job->filter->taps,
+                             source->type,       pass_pixel_bytes(job),
+                             source->width,      source->height,
+                             target->count,      target->width,
+                             target->height,     job->lane_bytes,
+                             (int64_t)job->bytes};
     uint64_t key = 0;
     for (size_t i = 0; i < sizeof facts / sizeof *facts; i++)
         key = key_with(key, facts[i]);
@@ -33,15 +35,25 @@ static uint64_t tuning_key(const WarpJob *job) {
     return key;
 }
 
-// Whether windows beat gathering depends on the CPU, so a job that could take them is timed both ways.
+// Whether windows beat gathering depends on the CPU, and whether prefetching pays on what its caches keep of a job.
+// So a job that repeats is timed in each way that might win.
 static bool sample_tiles(WarpJob *job) {
     const ptrdiff_t count = job->output.images.count * job->tiling.down * job->tiling.across;
-    if (!job->lane_bytes || job->nanoseconds < SHORTEST_TUNED_JOB || routes_are_watched)
+    if (job->nanoseconds < SHORTEST_TUNED_JOB || routes_are_watched)
         return parallel_for(run_warp, job, count, job->nanoseconds);
-    static const char *const contestants[] = {"windows where they pay", "offsets only"};
-    const Turn turn = begin_turn(&(Contest){.key = tuning_key(job), .routes = contestants, .route_count = 2});
-    if (turn.route == 1)
+    static const char as_planned[] = "as planned", no_windows[] = "no windows",
+                      other_prefetching[] = "other prefetching";
+    const char *ways[3] = {as_planned};
+    int way_count = 1;
+    if (job->lane_bytes)
+        ways[way_count++] = no_windows;
+    if (job->bytes < (double)cache_sizes().last_level / 4) // a share that other work is likely to leave alone
+        ways[way_count++] = other_prefetching;
+    const Turn turn = begin_turn(&(Contest){.key = tuning_key(job), .routes = ways, .route_count = way_count});
+    if (ways[turn.route] == no_windows)
         job->lane_bytes = 0;
+    if (ways[turn.route] == other_prefetching)
+        job->prefetches = !job->prefetches;
     const bool done = parallel_for(run_warp, job, count, job->nanoseconds);
     end_turn(&turn, (double)count);
     return done;
