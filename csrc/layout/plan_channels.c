@@ -17,9 +17,9 @@ static RouteSet channel_routes(const Plan *plan) {
            only_route(OUTPUT_STAGED);
 }
 
-// A split streams well only in whole lines, since it takes turns among its planes.
+// A split streams well only in halves of lines or more, since it takes turns among its planes.
 static RouteId guess_for_channels(const Plan *plan, Residence where) {
-    const bool streams_well = !splits(plan) || plan->walk.kernels->vector_bytes == CACHE_LINE;
+    const bool streams_well = !splits(plan) || plan->walk.kernels->vector_bytes >= CACHE_LINE / 2;
     if (where < PARTLY_CACHED || !streams_well)
         return BLOCKS;
     if (has_route(channel_routes(plan), STREAMED))

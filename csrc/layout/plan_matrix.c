@@ -133,7 +133,7 @@ static RouteSet transpose_routes(const Plan *plan) {
 }
 
 static RouteId guess_for_transpose(const Plan *plan, Residence where) {
-    const bool blocks_thrash = lines_held(plan->walk.rows.axes->src_stride) < 2 * line_items(plan);
+    const bool blocks_thrash = lines_held(plan->walk.rows.axes->src_stride) <= 2 * line_items(plan);
     if (where < PARTLY_CACHED)
         return blocks_thrash && plan->copy.bytes > SMALL_COPY_BYTES ? SQUARES : BLOCKS;
     const bool can_stream = has_route(transpose_routes(plan), STREAMED);
