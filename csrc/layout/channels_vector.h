@@ -85,15 +85,24 @@ INLINE void interleave_width(const Tile *tile, int width, bool merges) {
     }
 }
 
-INLINE void interleave_any(const Tile *tile, bool merges) {
+// A function for each width keeps its loops in registers.
+static void split_1(const Tile *tile) { interleave_width(tile, 1, false); }
+static void split_2(const Tile *tile) { interleave_width(tile, 2, false); }
+static void split_4(const Tile *tile) { interleave_width(tile, 4, false); }
+static void split_8(const Tile *tile) { interleave_width(tile, 8, false); }
+static void merge_1(const Tile *tile) { interleave_width(tile, 1, true); }
+static void merge_2(const Tile *tile) { interleave_width(tile, 2, true); }
+static void merge_4(const Tile *tile) { interleave_width(tile, 4, true); }
+static void merge_8(const Tile *tile) { interleave_width(tile, 8, true); }
+
+static void split(const Tile *tile) {
+    static Mover *const by_width[] = {split_1, split_2, split_4, split_8};
     assert(is_lane_width(tile->item_bytes));
-    switch (tile->item_bytes) {
-    case 1: interleave_width(tile, 1, merges); break;
-    case 2: interleave_width(tile, 2, merges); break;
-    case 4: interleave_width(tile, 4, merges); break;
-    default: interleave_width(tile, 8, merges);
-    }
+    by_width[log2_width((int)tile->item_bytes)](tile);
 }
 
-static void split(const Tile *tile) { interleave_any(tile, false); }
-static void merge(const Tile *tile) { interleave_any(tile, true); }
+static void merge(const Tile *tile) {
+    static Mover *const by_width[] = {merge_1, merge_2, merge_4, merge_8};
+    assert(is_lane_width(tile->item_bytes));
+    by_width[log2_width((int)tile->item_bytes)](tile);
+}

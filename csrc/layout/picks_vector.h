@@ -101,26 +101,32 @@ static void pick_overlapping(const Tile *tile) {
     }
 }
 
-INLINE void pick_few(const Tile *tile, int picks) {
-    switch (tile->program->steps) {
-    case 3: pick_with(tile, (PickCounts){.steps = 3, .picks = picks}); break;
-    case 4: pick_with(tile, (PickCounts){.steps = 4, .picks = picks}); break;
-    default: pick_with(tile, (PickCounts){.steps = ANY_STEPS, .picks = picks});
-    }
+// Some compilers take a time that grows with the square of the loops in one function.
+static void pick_3_by_1(const Tile *tile) { pick_with(tile, (PickCounts){.steps = 3, .picks = 1}); }
+static void pick_4_by_1(const Tile *tile) { pick_with(tile, (PickCounts){.steps = 4, .picks = 1}); }
+static void pick_any_by_1(const Tile *tile) { pick_with(tile, (PickCounts){.steps = ANY_STEPS, .picks = 1}); }
+static void pick_3_by_2(const Tile *tile) { pick_with(tile, (PickCounts){.steps = 3, .picks = 2}); }
+static void pick_4_by_2(const Tile *tile) { pick_with(tile, (PickCounts){.steps = 4, .picks = 2}); }
+static void pick_any_by_2(const Tile *tile) { pick_with(tile, (PickCounts){.steps = ANY_STEPS, .picks = 2}); }
+static void pick_3_by_3(const Tile *tile) { pick_with(tile, (PickCounts){.steps = 3, .picks = 3}); }
+static void pick_4_by_3(const Tile *tile) { pick_with(tile, (PickCounts){.steps = 4, .picks = 3}); }
+static void pick_any_by_3(const Tile *tile) { pick_with(tile, (PickCounts){.steps = ANY_STEPS, .picks = 3}); }
+
+static void pick_many(const Tile *tile) {
+    pick_with(tile, (PickCounts){.steps = ANY_STEPS, .picks = tile->program->picks});
 }
 
 static void pick(const Tile *tile) {
+    static Mover *const by_counts[FEW_PICKS][3] = {{pick_any_by_1, pick_3_by_1, pick_4_by_1},
+                                                   {pick_any_by_2, pick_3_by_2, pick_4_by_2},
+                                                   {pick_any_by_3, pick_3_by_3, pick_4_by_3}};
     const PickProgram *program = tile->program;
     assert(tile->rows.is_regular && tile->rows.count >= program->rows && tile->columns.count == 1);
     assert(!tile->streams || program->bytes % VECTOR_BYTES == 0);
-    if (program->advance < VECTOR_BYTES) {
+    if (program->advance < VECTOR_BYTES)
         pick_overlapping(tile);
-        return;
-    }
-    switch (program->picks) {
-    case 1: pick_few(tile, 1); break;
-    case 2: pick_few(tile, 2); break;
-    case 3: pick_few(tile, 3); break;
-    default: pick_with(tile, (PickCounts){.steps = ANY_STEPS, .picks = program->picks});
-    }
+    else if (program->picks > FEW_PICKS)
+        pick_many(tile);
+    else
+        by_counts[program->picks - 1][program->steps == 3 || program->steps == 4 ? program->steps - 2 : 0](tile);
 }
