@@ -34,12 +34,12 @@ install_in_sysroot() {
         --platform "linux_$1" --platform "manylinux_2_28_$1" --platform "manylinux2014_$1" "${@:3}"
 }
 
-# compile_with_zig TARGET FOLDER FLAG... compiles csrc/ with the Clang and the headers in Zig.
+# compile_with_zig TARGET FOLDER FLAGS [CMAKE_OPTION...] compiles csrc/ with the Clang and the headers in Zig.
 # With -c, CMake's own probes link nothing either, for which Zig would first build a C library.
 compile_with_zig() {
     CC="${ZIG_CC[*]} -target $1" PATH=$TOOLS:$PATH cmake -S . -B "$2" -G Ninja --log-level=WARNING \
         -DCMAKE_TRY_COMPILE_TARGET_TYPE=STATIC_LIBRARY -DPYACL_BINDINGS=OFF -DPYACL_WERROR=ON \
-        -DCMAKE_C_FLAGS="-c -g0 -fno-sanitize=all -Qunused-arguments ${*:3}"
+        -DCMAKE_C_FLAGS="-c -g0 -fno-sanitize=all -Qunused-arguments $3" "${@:4}"
     "$TOOLS/ninja" -C "$2" --quiet
 }
 
