@@ -22,7 +22,10 @@ static LensModel model_of(const pyacl_lens *lens) {
     if (lens->fisheye)
         return FISHEYE;
     const bool level = all_zero(lens->to_pixel + 6, 2) && lens->to_pixel[8] == 1;
-    return level && all_zero(lens->k + 3, 3) && all_zero(lens->prism, 4) ? BASIC_PINHOLE : FULL_PINHOLE;
+    if (!level || !all_zero(lens->k + 3, 3) || !all_zero(lens->prism, 4))
+        return FULL_PINHOLE;
+    const double cross_terms[] = {lens->to_ray[3], lens->to_ray[6], lens->to_pixel[1], lens->to_pixel[3]};
+    return all_zero(cross_terms, 4) ? UPRIGHT_PINHOLE : BASIC_PINHOLE;
 }
 
 static void map_rows(const void *argument, ptrdiff_t begin, ptrdiff_t end, void *scratch) {

@@ -5,8 +5,9 @@
 #include "base/base.h"
 #include "base/isa.h"
 
-// A basic pinhole, which most calibrations give, has no radial denominator, no prism and no tilt.
-typedef enum { BASIC_PINHOLE, FULL_PINHOLE, FISHEYE } LensModel;
+// A basic pinhole, which most calibrations give, has no radial denominator, no prism and no tilt. An upright one is
+// also not turned, so that a row's rays differ only in x.
+typedef enum { UPRIGHT_PINHOLE, BASIC_PINHOLE, FULL_PINHOLE, FISHEYE } LensModel;
 
 // Columns [begin, end) of one row. The maps point to its column 0.
 typedef struct {

@@ -57,6 +57,11 @@ void map_lens_scalar(const pyacl_lens *lens, LensModel model, MapRun run) {
         const Point ray = {.x = row_times(lens->to_ray, u, v), .y = row_times(lens->to_ray + 3, u, v)};
         const double depth = row_times(lens->to_ray + 6, u, v);
         const Point bent = fisheye ? bend_fisheye(lens, ray, depth) : bend_pinhole(lens, full, ray, depth);
+        if (model == UPRIGHT_PINHOLE) {
+            run.map_x[column] = (float)(lens->to_pixel[0] * bent.x + lens->to_pixel[2]);
+            run.map_y[column] = (float)(lens->to_pixel[4] * bent.y + lens->to_pixel[5]);
+            continue;
+        }
         const double reciprocal = full ? 1 / row_times(lens->to_pixel + 6, bent.x, bent.y) : 1;
         const bool seen = !fisheye || depth > 0;
         run.map_x[column] = seen ? (float)(row_times(lens->to_pixel, bent.x, bent.y) * reciprocal) : behind(ray.x);

@@ -51,9 +51,14 @@ INLINE vd unless_behind(vd shown, vd ray, vd depth) {
 INLINE Points shown_at(const pyacl_lens *lens, LensModel model, Points pixels) {
     const bool fisheye = model == FISHEYE, full = model == FULL_PINHOLE;
     const Projection to_ray = projection_of(lens->to_ray), to_pixel = projection_of(lens->to_pixel);
-    const Points ray = {.x = vd_row_times(&to_ray.x, pixels), .y = vd_row_times(&to_ray.y, pixels)};
-    const vd depth = vd_row_times(&to_ray.depth, pixels);
+    // What depends on the row alone is taken from column 0, and so leaves the loop.
+    const Points alike = {.x = model == UPRIGHT_PINHOLE ? vd_set(0) : pixels.x, .y = pixels.y};
+    const Points ray = {.x = vd_row_times(&to_ray.x, pixels), .y = vd_row_times(&to_ray.y, alike)};
+    const vd depth = vd_row_times(&to_ray.depth, alike);
     const Points bent = fisheye ? bend_fisheye(lens, ray, depth) : bend_pinhole(lens, full, ray, depth);
+    if (model == UPRIGHT_PINHOLE)
+        return (Points){.x = vd_add(vd_mul(vd_set(lens->to_pixel[0]), bent.x), vd_set(lens->to_pixel[2])),
+                        .y = vd_add(vd_mul(vd_set(lens->to_pixel[4]), bent.y), vd_set(lens->to_pixel[5]))};
     const Points shown = {.x = vd_row_times(&to_pixel.x, bent), .y = vd_row_times(&to_pixel.y, bent)};
     if (fisheye)
         return (Points){.x = unless_behind(shown.x, ray.x, depth), .y = unless_behind(shown.y, ray.y, depth)};
@@ -77,6 +82,7 @@ INLINE void map_with(const pyacl_lens *given, LensModel model, MapRun run) {
 
 static void map_lens(const pyacl_lens *lens, LensModel model, MapRun run) {
     switch (model) {
+    case UPRIGHT_PINHOLE: map_with(lens, UPRIGHT_PINHOLE, run); break;
     case BASIC_PINHOLE: map_with(lens, BASIC_PINHOLE, run); break;
     case FULL_PINHOLE: map_with(lens, FULL_PINHOLE, run); break;
     case FISHEYE: map_with(lens, FISHEYE, run); break;
