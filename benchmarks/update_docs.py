@@ -72,7 +72,8 @@ def load_run(isa: str) -> Run:
 
 def mean_and_range(members: list[Result]) -> list[str]:
     speed_ups = [result.speed_up for result in members]
-    return [ratio(mean_speed_up(members)), f"{ratio(min(speed_ups))} to {ratio(max(speed_ups))}"]
+    spread = f"{ratio(min(speed_ups))} to {ratio(max(speed_ups))}" if len(members) > 1 else ""
+    return [ratio(mean_speed_up(members)), spread]
 
 
 def headline(best: Run) -> str:
@@ -111,7 +112,8 @@ def cases(runs: list[Run]) -> str:
             for twin in (results.get(result.name) for results in by_name):
                 row += [duration(twin.seconds, STABLE_DIGITS), ratio(twin.speed_up)] if twin else ["", ""]
             rows.append(row)
-    return f"The first four columns of results are for {best.isa}.\n\n{table(header, rows, (0, 2))}"
+    unpadded = re.sub(" +", " ", table(header, rows, (0, 2)))  # padding would double its size
+    return f"The first four columns of results are for {best.isa}.\n\n{unpadded}"
 
 
 def losses(runs: list[Run]) -> str:
