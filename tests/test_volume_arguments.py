@@ -70,7 +70,6 @@ def test_refusals_of_every_function(call, error, words, src, options):
         (ValueError, "interpolation area", MATRIX, {"interpolation": "area"}),
         (ValueError, "fill 0.5 int16", MATRIX, {"fill": 0.5}),
         (ValueError, "fill one", MATRIX, {"fill": (1, 2, 3)}),
-        (ValueError, "fill nan cutoff", MATRIX, {"fill": np.nan, "dtype": "f4", "interpolation": "bspline3"}),
     ],
 )
 def test_refusals_of_a_warp(error, words, matrix, options):

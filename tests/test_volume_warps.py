@@ -165,6 +165,13 @@ def test_far_outside_is_the_fill_itself(fill):
     assert_same(result[..., 10:].copy(), np.full((5, 7, 9), fill, "f4"), any_nan=True)
 
 
+def test_a_spline_is_cut_off_at_a_fill_that_is_not_finite():
+    src, options = noise(SHAPE, "f4"), {"interpolation": "bspline3", "fill": np.nan}
+    result = warp(src, **options)
+    assert 0 < np.isnan(result).mean() < 0.5
+    assert_same(result, warp(src, border="cutoff", **options))
+
+
 # ---- The same bytes
 
 

@@ -96,11 +96,6 @@ INLINE Points points_of(const WarpTile *tile, int first, int count) {
     return points;
 }
 
-INLINE double point_of(const WarpTile *tile, int axis, int voxel) {
-    const pyacl_type type = real_type(tile->job->single_points);
-    return load_number((const uint8_t *)tile->points[axis] + voxel * type_bytes(type), type);
-}
-
 // Gives the cells from `count` to the end of their step fractions that are harmless to compute with.
 INLINE void clear_spare_fractions(WarpTile *tile, int count) {
     const size_t size = tile->job->fractions == DOUBLE_FRACTIONS ? sizeof(double) : sizeof(float);

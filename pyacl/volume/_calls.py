@@ -73,12 +73,9 @@ class Warp(Call):
     ) -> None:
         self.matrices, self.maps, self.relative = matrices, maps, relative
         self.borders, self.fill = _arguments.read_borders(border), volumes.fill(fill)
-        filters_fill = volumes.interpolation == "bspline3" and "constant" in self.borders
-        if filters_fill and not np.isfinite(np.frombuffer(self.fill, volumes.dtype)[0]):
-            raise ValueError(
-                f"fill is {fill!r}, which the prefilter of 'bspline3' would spread over the whole volume; "
-                "use a finite fill, or border='cutoff'"
-            )
+        if volumes.interpolation == "bspline3" and not np.isfinite(np.frombuffer(self.fill, volumes.dtype)[0]):
+            # The prefilter would spread such a fill over the whole volume.
+            self.borders = tuple("cutoff" if name == "constant" else name for name in self.borders)
         leading = volumes.array.shape[:-3]
         if matrices is not None and matrices.ndim > 2:
             leading = _arguments.common_leading(src=leading, matrix=matrices.shape[:-2])
