@@ -61,8 +61,9 @@ def test_what_is_behind_a_fisheye_reads_the_fill():
 
 @pytest.mark.pool
 @each_lens
-def test_the_same_bytes_everywhere(model, count):
-    options = {"distortion": coefficients(count), "model": model, "rotation": (0.1, 1.2, -0.3)}
+@pytest.mark.parametrize("rotation", [None, (0.1, 1.2, -0.3)])
+def test_the_same_bytes_everywhere(model, count, rotation):
+    options = {"distortion": coefficients(count), "model": model, "rotation": rotation}
     pyacl.set_isa("scalar")
     whole = maps(shape=(400, 419), **options)
     for _ in variants(threads=True):
