@@ -104,7 +104,8 @@ INLINE void halve_vectors(Halving halving, int channels, pyacl_type type, bool c
 }
 
 INLINE void halve_row(const Halving *halving, int channels, pyacl_type type, bool careful) {
-    if (type == PYACL_F32 && channels >= 3)
+    const bool splits_cheaply = channels == 3 && WINDOW_BYTES > 16; // where a shuffle can cross quads
+    if (type == PYACL_F32 && channels >= 3 && !splits_cheaply)
         halve_quads(*halving, channels, careful);
     else
         halve_vectors(*halving, channels, type, careful);
