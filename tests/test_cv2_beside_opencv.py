@@ -324,3 +324,25 @@ def test_undistort(rng):
 def test_constants():
     names = [name for name in ours.__all__ if not callable(getattr(ours, name))]
     assert {name: getattr(ours, name) for name in names} == {name: getattr(cv2, name) for name in names}
+
+
+# ---- What docs/porting.md says of OpenCV, where the tests above look away
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_opencvs_side_of_the_differences(seed):
+    image, same = noise((20 + seed, 30, 3), seed=seed), np.eye(2, 3)
+    x, y = uniform((2, 9, 9), 70, 300, "f4", seed)
+    for border in (cv2.BORDER_REFLECT, cv2.BORDER_WRAP, cv2.BORDER_REFLECT_101):
+        results = [library.remap(image, x, y, cv2.INTER_CUBIC, borderMode=border) for library in (cv2, ours)]
+        assert np.abs(results[0].astype(int) - results[1]).mean() > 10
+    assert (cv2.remap(image, x * np.nan, y, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE, (9, 9, 9)) != 9).any()
+    assert not cv2.warpAffine(image, same + [[0, 0, 99], [0, 0, 0]], (1, 1), borderValue=2.0 ** (33 + seed)).any()
+    holed = image.astype("f4")
+    holed[9, 9 + seed] = np.nan
+    rows, columns = np.indices(image.shape[:2], np.float32)
+    spread = [np.isnan(library.remap(holed, columns, rows, cv2.INTER_LINEAR)).sum() for library in (cv2, ours)]
+    assert spread[0] > spread[1] == 3
+    assert cv2.flip(image.astype("i8"), 0).dtype == np.int32
+    with pytest.raises(cv2.error):
+        cv2.remap(np.zeros((1, 32768 + seed), "u1"), x, y, cv2.INTER_LINEAR)
