@@ -9,7 +9,7 @@ INLINE Bounds round_rows(FloatMaps maps, bool paired, Cell *cells) {
     LaneBounds bounds = no_bounds();
     for (int row = 0; row < maps.height; row++, cells += maps.width) {
         const uint8_t *row_x = maps.x + row * maps.x_stride, *row_y = paired ? row_x : maps.y + row * maps.y_stride;
-        for (ptrdiff_t column = 0; column < maps.width; column += LANES) {
+        for (ptrdiff_t column = 0; column < maps.width; column = next_block(column, LANES, maps.width)) {
             vi both[2];
             if (paired) {
                 vi_load_interleaved(row_x + 8 * column, 2, 4, both);
@@ -26,7 +26,7 @@ INLINE Bounds round_rows(FloatMaps maps, bool paired, Cell *cells) {
 }
 
 static Bounds round_floats(const FloatMaps *maps, Cell *cells) {
-    assert(maps->width % PIXEL_STEP == 0);
+    assert(maps->width >= PIXEL_STEP);
     return maps->y ? round_rows(*maps, false, cells) : round_rows(*maps, true, cells);
 }
 
