@@ -38,7 +38,8 @@ DRIVER_ROUTES = {
     "long_across": (BLENDED_DTYPES, [1, 6], [MODES["cubic"]], [((6, 900), (9, 2))], []),
     "long_down": (BLENDED_DTYPES, [1, 6], [MODES["linear"], MODES["cubic"]], [((900, 30), (2, 41))], []),
     "nearest_in_place": (["u1", "f4"], [1, 3, 13], [NEAREST], [ENLARGED, SHRUNK], ["nearest_windows"]),
-    "copy": (BLENDED_DTYPES, [1, 3], [*ANY_TAPS, NEAREST], [((9, 70), (9, 70))], []),
+    "copy": (BLENDED_DTYPES, [1, 3], [*ANY_TAPS, NEAREST], [((9, 70), (9, 70))], ["unchanged"]),
+    "unchanged": (BLENDED_DTYPES, [1, 3], [*ANY_TAPS, NEAREST], [((9, 70), (9, 70))], []),
     "careful": (["f2", "f4", "f8"], [1, 3, 5], ANY_TAPS, [ENLARGED, SHRUNK, HALVED], []),
     "in_place": (["u1", "u2", "f4"], [1, 3], [*ANY_TAPS, NEAREST], ANY_SHAPES, []),
     "staged": (BLENDED_DTYPES, [1, 3], [*ANY_TAPS, NEAREST], ANY_SHAPES, ["in_place"]),
@@ -111,6 +112,18 @@ def test_a_flipped_view_is_turned_round_and_read_in_place(mode, axes):
             assert_same(result, expected)
         flipped = lambda image, axes=axes, shape=shape, **options: pyacl.resize(np.flip(image, axes), shape, **options)
         between_guards(flipped, np.flip(view, axes), expected=expected, **mode)
+
+
+@each_mode
+def test_only_a_whole_image_at_its_own_size_is_left_unchanged(mode):
+    batch = noise((2, 9, 70, 3))
+    for box, expected in [((0, 0, 70, 9), batch), ((70, 0, 0, 9), batch[:, :, ::-1]), ((0, 9, 70, 0), batch[:, ::-1])]:
+        out = np.zeros_like(batch, order="F")
+        _, taken = routes_of(lambda box=box, out=out: pyacl.resize(batch, (9, 70), box=box, out=out, **mode))
+        assert ("resize.unchanged" in taken) == (expected is batch)
+        assert_same(out, expected)
+    expected = batch[:, ::-1].copy()
+    assert_same(pyacl.resize(batch[:, ::-1], (9, 70), out=batch, **mode), expected)
 
 
 def with_holes(shape, dtype, values, share):

@@ -1,7 +1,10 @@
 // Plans a resize, and gives its tiles to the pool. Images that differ in their size or their crop are items, each of
 // which is planned by the thread that takes it.
+#include "api/layout.h"
 #include "api/runtime.h"
 #include "base/pool.h"
+#include "base/routes.h"
+#include "image/writer.h"
 #include "resize/job.h"
 
 #include <stdlib.h>
@@ -16,6 +19,31 @@ static bool has_usable_size(const pyacl_source *source) {
     return max_of(source->images.width, source->images.height) <= (int64_t)1 << 48;
 }
 
+// ---- Images that keep their size
+
+static bool keeps_axis(const pyacl_span *span, ptrdiff_t size, ptrdiff_t side) {
+    const bool is_whole = span->start == 0 && span->stop == (double)size && span->offset == 0;
+    return is_whole && span->length == size && side == size && !span->centres && !span->mirrored;
+}
+
+// Every filter then picks each pixel as it is.
+static bool changes_nothing(const pyacl_resizing *call) {
+    const pyacl_images *source = &call->source.images, *target = &call->output.images;
+    return keeps_axis(&call->x, source->width, target->width) && keeps_axis(&call->y, source->height, target->height) &&
+           !call->window && !call->argmax && stores_plainly(&call->output) &&
+           open_source(active_isa(), &call->source).lends;
+}
+
+static bool copy_images(const pyacl_images *source, const pyacl_images *target) {
+    const ptrdiff_t image_stride = source->count > 1 ? source->image_stride : 0;
+    pyacl_axis axes[] = {
+        {.length = target->count, .src_stride = image_stride, .dst_stride = target->image_stride},
+        {.length = target->height, .src_stride = source->row_stride, .dst_stride = target->row_stride},
+        {.length = target->width, .src_stride = source->pixel_stride, .dst_stride = target->pixel_stride},
+        {.length = target->channels, .src_stride = source->channel_stride, .dst_stride = target->channel_stride}};
+    return pyacl_copy(source->data, target->data, target->item_bytes, axes, 4, false);
+}
+
 // ---- Images that share one job
 
 static void run_range(const void *job, ptrdiff_t begin, ptrdiff_t end, void *scratch) {
@@ -25,6 +53,8 @@ static void run_range(const void *job, ptrdiff_t begin, ptrdiff_t end, void *scr
 static bool resize_alike(const pyacl_resizing *call) {
     if (!has_usable_size(&call->source))
         return false;
+    if (changes_nothing(call) && take_route("resize.unchanged", true))
+        return copy_images(&call->source.images, &call->output.images);
     ResizeJob job;
     const uint64_t float_mode = pyacl_enter_float_mode();
     plan_resize(call, active_isa(), &job);
