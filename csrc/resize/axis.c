@@ -214,8 +214,13 @@ INLINE TapRange weigh_plainly(const ResizeAxis *axis, double centre, double *wei
     const double fraction = centre - 0.5 - (double)left;
     if (!(fraction > margin && fraction < 1 - margin && first >= 0 && first + taps <= axis->size))
         return weigh_output(axis, centre, weights);
-    UNROLL_BY_4 for (int tap = 0; tap < taps; tap++) weights[tap] =
-        filter_weight(&axis->filter, tap - taps_before(taps) - fraction);
+    if (axis->filter.kind == TENT_FILTER) { // both taps are within reach
+        weights[0] = 1 - fraction;
+        weights[1] = 1 - weights[0];
+    } else {
+        UNROLL_BY_4 for (int tap = 0; tap < taps; tap++) weights[tap] =
+            filter_weight(&axis->filter, tap - taps_before(taps) - fraction);
+    }
     return (TapRange){.first = first, .count = taps};
 }
 

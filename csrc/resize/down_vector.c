@@ -103,19 +103,22 @@ static void blend_down(const RowSum *sum, int16_t weight, int extra_bits) {
 
 // ---- Floating point
 
-INLINE void sum_step(const RowSum *rows, const vi *weights, ptrdiff_t at, Sum sums[STEP_VECTORS]) {
+// Of one step. A row's last step mostly repeats the one before it, which short rows feel, so steps are kept short.
+enum { FLOAT_VECTORS = VECTOR_BYTES < CACHE_LINE ? STEP_VECTORS : 2 };
+
+INLINE void sum_step(const RowSum *rows, const vi *weights, ptrdiff_t at, Sum sums[FLOAT_VECTORS]) {
     const pyacl_type type = rows->type;
     const ptrdiff_t offset = at * type_bytes(type), stride = sum_lanes(type) * type_bytes(type);
-    UNROLL for (int k = 0; k < STEP_VECTORS; k++) sums[k] =
+    UNROLL for (int k = 0; k < FLOAT_VECTORS; k++) sums[k] =
         begin_sum(load_lanes(rows->rows[0] + offset + k * stride, type), weights[0], type);
     for (int row = 1; row < rows->count; row++) {
-        UNROLL for (int k = 0; k < STEP_VECTORS; k++) add_tap(
+        UNROLL for (int k = 0; k < FLOAT_VECTORS; k++) add_tap(
             &sums[k], load_lanes(rows->rows[row] + offset + k * stride, type), nonzero_weight(weights[row]), type);
     }
 }
 
-INLINE void store_step(uint8_t *dst, const vi results[STEP_VECTORS], pyacl_type type) {
-    UNROLL for (int k = 0; k < STEP_VECTORS; k++) {
+INLINE void store_step(uint8_t *dst, const vi results[FLOAT_VECTORS], pyacl_type type) {
+    UNROLL for (int k = 0; k < FLOAT_VECTORS; k++) {
         if (type == PYACL_F16)
             vf_store_half(dst + k * VECTOR_BYTES / 2, vf_from_bits(results[k]));
         else if (is_float(type))
@@ -126,17 +129,17 @@ INLINE void store_step(uint8_t *dst, const vi results[STEP_VECTORS], pyacl_type 
 }
 
 INLINE void sum_values(const RowSum *rows, const vi *weights, ptrdiff_t at, bool careful) {
-    Sum sums[STEP_VECTORS];
-    vi results[STEP_VECTORS];
+    Sum sums[FLOAT_VECTORS];
+    vi results[FLOAT_VECTORS];
     sum_step(rows, weights, at, sums);
-    UNROLL for (int k = 0; k < STEP_VECTORS; k++) results[k] = sum_result(sums[k], careful, rows->type);
+    UNROLL for (int k = 0; k < FLOAT_VECTORS; k++) results[k] = sum_result(sums[k], careful, rows->type);
     store_step(rows->dst + at * type_bytes(rows->dst_type), results, rows->dst_type);
 }
 
 // After its first step, a long row goes on from a boundary of the destination, so that no store straddles two cache
 // lines.
 INLINE void sum_row(RowSum rows, const vi *weights, bool careful) {
-    const ptrdiff_t step = STEP_VECTORS * sum_lanes(rows.type), last = rows.values - step;
+    const ptrdiff_t step = FLOAT_VECTORS * sum_lanes(rows.type), last = rows.values - step;
     const ptrdiff_t past_boundary = (ptrdiff_t)((uintptr_t)rows.dst % VECTOR_BYTES) / type_bytes(rows.dst_type);
     const bool is_long = last > 8 * step;
     sum_values(&rows, weights, 0, careful);

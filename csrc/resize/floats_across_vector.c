@@ -116,7 +116,9 @@ INLINE void filter_step(const ColumnFilter *filter, const RowPointers *rows, con
     const ptrdiff_t at = step->pixel * pixel_bytes + step->channel * size;
     UNROLL for (int row = 0; row < ROWS_TOGETHER; row++) {
         const vi results = sum_result(sums[row], filter->careful, variant.type);
-        if (variant.feed == BY_QUADS && variant.channels < 4)
+        if (variant.feed == BY_QUADS && variant.channels == 3 && QUADS > 2)
+            vi_store_12_per_quad(rows->dst[row] + at, results);
+        else if (variant.feed == BY_QUADS && variant.channels < 4)
             UNROLL for (int q = 0; q < QUADS; q++) vi_store_quad(rows->dst[row] + at + q * pixel_bytes, results, q);
         else
             vi_store(rows->dst[row] + at, results);
@@ -226,10 +228,21 @@ static bool arranges_windows(ColumnFilter *filter, uint8_t *room) {
     return arrangement == FULL_WINDOWS;
 }
 
+// That of the vector set before this one, if there is one.
+static Arranger *narrower_arranger;
+
+// A vector for each pixel is mostly waste, and straddles two lines, if the pixel would fit half of one.
+static bool suits_narrower_vectors(const ColumnFilter *filter) {
+    const bool fits_half = filter->channels > 1 && filter->channels <= sum_lanes(PYACL_F64) / 2;
+    return VECTOR_BYTES == CACHE_LINE && narrower_arranger && filter->type == PYACL_F64 && fits_half;
+}
+
 static void arrange_floats(ColumnFilter *filter, uint8_t *room) {
     const bool single = filter->type != PYACL_F64, grey = filter->channels == 1;
     assert(filter->taps % 2 == 0 && filter->padded_pixels % PIXEL_GROUP == 0);
-    if (single && arranges_windows(filter, room)) {
+    if (suits_narrower_vectors(filter)) {
+        narrower_arranger(filter, room);
+    } else if (single && arranges_windows(filter, room)) {
         filter->across = across_by_windows;
     } else if (grey && take_route("resize.float_gathers", true)) {
         filter->across = across_by_gathers;
@@ -244,4 +257,7 @@ static void arrange_floats(ColumnFilter *filter, uint8_t *room) {
     }
 }
 
-INSTALLER(floats_across, ISA) { resize_kernels[isa].arrange_floats = arrange_floats; }
+INSTALLER(floats_across, ISA) {
+    narrower_arranger = isa - 1 > SCALAR_ISA ? resize_kernels[isa - 1].arrange_floats : NULL;
+    resize_kernels[isa].arrange_floats = arrange_floats;
+}
