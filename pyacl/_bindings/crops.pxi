@@ -76,8 +76,10 @@ cdef class _Crops:
         crop.y.stop, crop.x.stop = height, width
         if self.boxes is not None:
             box = <const double *>self.boxes.data + 4 * index
-            if not (read_edges(box[0], box[2], width, &crop.x) and read_edges(box[1], box[3], height, &crop.y)):
-                self.refuse(index, "must have a width and a height, and finite edges within 2**48 pixels")
+            if not read_edges(box[0], box[2], width, &crop.x):
+                self.refuse(index, "x0 and x1 must leave it a width, and be finite and within 2**48 pixels")
+            if not read_edges(box[1], box[3], height, &crop.y):
+                self.refuse(index, "y0 and y1 must leave it a height, and be finite and within 2**48 pixels")
         if self.fit != STRETCH and min(height, width, self.height, self.width) > 0:
             keep_aspect(crop, self.fit, self.centred)
         return 0
