@@ -281,7 +281,7 @@ INLINE vr deep_present(const Taps *t, const uint8_t *first, const Weights *weigh
 
 // Whether a value of one of the first `count` lanes was not finite. Any others belong to the next pixel.
 INLINE bool any_non_finite(const Watch *watch, int count, bool single) {
-    return vf_nan_bits(watch->non_finite) & first_bits(single ? count : 2 * count);
+    return non_finite_lanes(watch) & first_bits(single ? count : 2 * count);
 }
 
 // The last vector of a pixel moves back to end with it. A pixel shorter than a vector runs on instead.

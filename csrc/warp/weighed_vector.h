@@ -160,9 +160,14 @@ INLINE vr end_means(Means means, int taps, Nodata nodata, Watch *watch, bool sin
     return if_too_light(means.weight, taps, nodata.value, value, single);
 }
 
+// A bit for each 32-bit lane in which `watch` saw a value that is not finite.
+INLINE uint32_t non_finite_lanes(const Watch *watch) {
+    return vf_nan_bits(vf_sub(watch->non_finite, watch->non_finite));
+}
+
 // Has plain C do the pixels of one vector again, where `watch` saw a value that is not finite.
 INLINE void mend_pixels(const Taps *t, ptrdiff_t first, const Watch *watch, bool single, uint8_t *dst) {
-    for (uint32_t lanes = vf_nan_bits(watch->non_finite); lanes; lanes &= lanes - 1) {
+    for (uint32_t lanes = non_finite_lanes(watch); lanes; lanes &= lanes - 1) {
         const int i = single ? lowest_bit(lanes) : lowest_bit(lanes) / 2;
         weigh_pixel(t, first + i, dst + i * t->results.pixel_stride);
     }
