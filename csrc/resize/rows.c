@@ -163,6 +163,11 @@ INLINE void filter_down(ResizeTile *tile, ptrdiff_t y, RowSum *sum, bool from_ri
     const uint8_t *rows[MOST_FIXED_ROWS + 1];
     if (tile->rows_ahead && index + tile->rows_ahead < tile->table.outputs)
         prefetch_source_rows(&tile->source, tile->table.ranges[index + tile->rows_ahead]);
+    if (!from_ring && range.count == 2 && !tile->job->pairs_going_down) { // the usual count, as a constant
+        rows_from_source(tile, range.first, 2, rows);
+        sum_down(tile, sum, rows, weights, 2);
+        return;
+    }
     if (!from_ring) {
         rows_from_source(tile, range.first, range.count, rows);
         if (tile->job->pairs_going_down)
@@ -172,7 +177,7 @@ INLINE void filter_down(ResizeTile *tile, ptrdiff_t y, RowSum *sum, bool from_ri
         return;
     }
     const ptrdiff_t key = tile->ring.keys_count_taps ? index * tile->table.most_taps : range.first;
-    if (range.count == 2) { // the usual count, as a constant
+    if (range.count == 2) {
         rows_from_ring(tile, key, 2, rows);
         sum_down(tile, sum, rows, weights, 2);
     } else {
