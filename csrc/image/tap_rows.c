@@ -81,14 +81,6 @@ static void gather_items(const pyacl_images *stored, const TapRow *row, uint8_t 
         reverse_bytes(dst + at, item_bytes);
 }
 
-// Keeps some channels of packed RGB, in place.
-static void keep_channels(uint8_t *rgb, ptrdiff_t pixels, ptrdiff_t first, ptrdiff_t count) {
-    for (ptrdiff_t i = 0; i < pixels; i++) {
-        for (ptrdiff_t c = 0; c < count; c++)
-            rgb[i * count + c] = rgb[i * 3 + first + c];
-    }
-}
-
 static void fetch_some(const Source *source, const pyacl_images *stored, const TapRow *row, uint8_t *dst) {
     LINE_ALIGNED uint8_t gathered[MOST_TAP_ROW_BYTES];
     const ptrdiff_t taps = row->count * row->taps, values = taps * stored->channels;
@@ -96,8 +88,6 @@ static void fetch_some(const Source *source, const pyacl_images *stored, const T
         gather_rgb(source, row, gathered);
     else
         gather_items(stored, row, gathered);
-    if (source->yuv && stored->channels < 3)
-        keep_channels(gathered, taps, source->first_channel, stored->channels);
     if (source->casts)
         convert_kernels[source->isa].cast(&(Cast){
             .src = gathered, .dst = dst, .values = values, .src_type = stored->type, .dst_type = source->images.type});
@@ -111,6 +101,7 @@ void fetch_tap_row(const Source *source, const TapRow *row, uint8_t *dst) {
         source->yuv ? MOST_FRAME_TAPS : MOST_TAP_ROW_BYTES / (stored.channels * stored.item_bytes);
     const ptrdiff_t most_pixels = most_taps / row->taps, pixel_bytes = stored.channels * source->images.item_bytes;
     assert(most_pixels >= 1);
+    assert(!source->yuv || stored.channels == 3); // a warp takes a frame in one pass
     for (ptrdiff_t first = 0; first < row->count; first += most_pixels) {
         TapRow some = *row;
         some.rows += first;

@@ -96,10 +96,8 @@ INLINE void convert_fine_step(const Constants *k, Lines lines, Place place) {
         UNROLL for (int c = 0; c < 3; c++) halves[c][half] = channel_of(k, grey, colours.channels[c]);
     }
     UNROLL for (int c = 0; c < 3; c++) channels[c] = vi_unweave(vi_pack_u8(halves[c][0], halves[c][1]));
-    if (place.plane_stride)
-        UNROLL for (int c = 0; c < 3; c++) vi_store(place.row + c * place.plane_stride + place.x, channels[c]);
-    else
-        vi_store_interleaved(place.row + 3 * place.x, 3, 1, channels);
+    assert(!place.plane_stride); // a resize asks only for packed pixels
+    vi_store_interleaved(place.row + 3 * place.x, 3, 1, channels);
 }
 
 INLINE const uint8_t *earlier(const uint8_t *a, const uint8_t *b) { return (uintptr_t)a < (uintptr_t)b ? a : b; }
