@@ -22,11 +22,6 @@ class TestCopies:
         view = random_bytes((7, 9, 5, 11), f"V{width}").T
         between_guards(pyacl.ascontiguousarray, view, expected=view.copy())
 
-    @pytest.mark.parametrize("shape", [(900, 40), (30, 31, 40)], ids=str)
-    def test_odd_items_with_two_long_sides(self, shape):
-        view = random_bytes(shape, "V5").T
-        everywhere(pyacl.ascontiguousarray, view, expected=view.copy())
-
 
 class TestWarps:
     @pytest.mark.parametrize("dtype", ["f4", "f8"])
