@@ -89,7 +89,8 @@ static void fill_columns(const PaddedRows *given, ptrdiff_t width, const uint8_t
 
 INSTALLER(borders, ISA) {
     warp_kernels[isa].fold = fold;
-    if (VECTOR_BYTES == PADDING_STEP || isa == SCALAR_ISA + 1) { // wider sets gain nothing, and inherit these
+    // These move a quad at a time, so wider sets keep those of the narrowest.
+    if (warp_kernels[isa].copy_columns == warp_kernels[SCALAR_ISA].copy_columns) {
         warp_kernels[isa].copy_columns = copy_columns;
         warp_kernels[isa].fill_columns = fill_columns;
     }
