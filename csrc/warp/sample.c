@@ -103,7 +103,8 @@ static void *copy_source(const WarpJob *job, pyacl_images *copy) {
     const ptrdiff_t count = source->image_stride ? target->count : 1;
     const double bytes = (double)count * (double)source->width * (double)source->height *
                          (double)(source->channels * source->item_bytes);
-    if (job->in_place || !job->source.lends || bytes > LARGEST_SOURCE_COPY ||
+    const bool makes_tensor = !stores_plainly(&job->output); // which is promised to need no image-sized temporary
+    if (job->in_place || !job->source.lends || makes_tensor || bytes > LARGEST_SOURCE_COPY ||
         !take_route("warp.copied_source", reads_much_of_source(job, count)))
         return NULL;
     uint8_t *memory = allocate_large((size_t)bytes + CACHE_LINE);
