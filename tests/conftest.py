@@ -1,6 +1,8 @@
 """Markers, Hypothesis' settings, and the runtime's state around each test."""
 
 import os
+import zlib
+from collections import Counter
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -30,3 +32,16 @@ def restore_runtime():
     yield
     pyacl.set_isa(isa)
     pyacl.set_num_threads(threads)
+
+
+def pytest_collection_modifyitems(config, items):
+    """With PYACL_TEST_THINNING=k, a test of many cases runs about one in k of them, for emulators and sanitizers."""
+    thinning = int(os.environ.get("PYACL_TEST_THINNING", "1"))
+    cases_of = Counter(item.nodeid.partition("[")[0] for item in items)
+
+    def is_kept(item):
+        has_few_cases = cases_of[item.nodeid.partition("[")[0]] <= 4 * thinning
+        return has_few_cases or item.path.name == "test_checksums.py" or zlib.crc32(item.name.encode()) % thinning == 0
+
+    config.hook.pytest_deselected(items=[item for item in items if not is_kept(item)])
+    items[:] = filter(is_kept, items)
