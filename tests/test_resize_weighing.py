@@ -64,7 +64,7 @@ def test_nodata_is_left_out_channel_by_channel(mode, dtype):
 @pytest.mark.parametrize("dtype", ["u1", "u2", "i4", "f2", "f4"])
 def test_a_flat_image_with_holes_stays_flat(mode, dtype):
     value = np.array(0.7 if dtype[0] == "f" else np.iinfo(dtype).max - 2, dtype)
-    image = np.where(noise((31, 101), "u1") < 80, 0, value)
+    image = np.where(noise((31, 101), "u1") < 80, 0, value).astype(dtype)
     for shape in [(13, 40), (45, 170)]:
         assert set(pyacl.resize(image, shape, nodata=0, **mode).ravel().tolist()) - {0} == {value.item()}
 

@@ -125,7 +125,8 @@ def test_torch_tensors(call):
 @each_call
 def test_any_number_of_leading_axes(call):
     assert call(np.empty((3, 0, *SHAPE), "i2")).shape == (3, 0, *SHAPE)
-    assert_same(call(SRC[(None,) * 61]), call(SRC)[(None,) * 61])
+    up_to_full_rank = (None,) * (29 if np.__version__.startswith("1.") else 61)
+    assert_same(call(SRC[up_to_full_rank]), call(SRC)[up_to_full_rank])
     assert_same(call(np.broadcast_to(SRC, (2, *SHAPE)))[1], call(SRC))
 
 
