@@ -44,7 +44,7 @@ INLINE Picking begin_picking(const Taps *t, ptrdiff_t index, int lane_bytes, int
     const vi places = vi_load(t->addresses.places + 2 * (index - within_vector));
     const vi skipped = vi_set32((int32_t)within_vector * 0x02020202);
     const vi column = vi_pick_bytes(places, vi_add32(vi_load(owners[log2_width(lane_bytes) - 1][0]), skipped));
-    Picking picking;
+    Picking picking = {0};
     picking.rows_to_go = vi_pick_bytes(places, vi_add32(vi_load(owners[log2_width(lane_bytes) - 1][1]), skipped));
     picking.control = order;
     UNROLL for (int k = 0; k < pixel_bytes; k++) picking.control = vi_add32(picking.control, column); // no byte carries
