@@ -81,8 +81,10 @@ SCENES = {
     "whole shift": Scene(matrix=shifted(-7, 3)),
     "flip": Scene(matrix=np.array([[-1, 0, 155], [0, -1, 17], [0, 0, 1]])),
     "quarter turn": Scene(matrix=np.array([[0, 1, -2], [-1, 0, 40], [0, 0, 1]])),
-    "mostly fill": Scene(matrix=shifted(130, 25) @ turn(SOURCE, RESULT, 0.01)),
-    "tilted fill": Scene(matrix=shifted(150, 25) @ turn(SOURCE, RESULT, 0.01, tilt=(1e-4, 1e-4))),
+    "mostly fill": Scene(matrix=shifted(130, 25) @ turn(SOURCE, RESULT, 0.01), shape=(36, 171)),
+    "tilted fill": Scene(matrix=shifted(150, 25) @ turn(SOURCE, RESULT, 0.01, tilt=(1e-4, 1e-4)), shape=(36, 171)),
+    "wide lens": Scene(lens_maps((9, 1100), SOURCE), shape=(9, 1100)),
+    "wide and whole": Scene(with_holes(lens_maps((6, 544), SOURCE)), shape=(6, 544)),
     "planned fill": Scene((GENTLE[0] + 90, GENTLE[1] + 20), planned=True),
 }
 ACROSS_EDGES = ("lens", "planned lens", "scattered", "holes", "turn", "tilt")
@@ -188,6 +190,9 @@ SAMPLING_ROUTES = {
         Case(ACROSS_EDGES, (("u1", 3), ("f4", 3), ("f8", 2)), storages=(as_planes,)),
     ],
     "warp.into_output": [Case(ACROSS_EDGES, (*PACKED, ("f4", 70)))],
+    "warp.flat_tiles": [
+        Case(("lens", "scattered", "gentle", "wide lens", "wide and whole"), PACKED, force=("warp.prefetch",))
+    ],
     "warp.prefetch": [Case(ACROSS_EDGES + SMOOTH, avoid=("warp.prefetch_bands",))],
     "warp.prefetch_bands": [Case(ACROSS_EDGES + SMOOTH, force=("warp.prefetch",))],
 }

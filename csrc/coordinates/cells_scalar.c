@@ -24,37 +24,44 @@ static void cells_to_offsets(const Cell *cells, int count, Bounds bounds, bool c
 
 enum { WINDOW_BYTES = 16 };
 
-static int32_t offset_of(const uint8_t corner[2], Cell strides) {
-    return corner[0] * cell_x(strides) + corner[1] * cell_y(strides);
+static int32_t offset_of(int x, int y, Cell strides) { return x * cell_x(strides) + y * cell_y(strides); }
+
+// The inverse of place_index, for the clamped cell.
+static Cell cell_at_place(const Grouping *grouping, int place) {
+    const int width = grouping->width, in_rows = place % (2 * width);
+    const int row = place / (2 * width) * 2 + in_rows / BLOCK_WIDTH % 2;
+    const int column = in_rows / BLOCK_PIXELS * BLOCK_WIDTH + in_rows % BLOCK_WIDTH;
+    return clamp_cell(grouping->cells[row * width + column], grouping->bounds);
 }
 
 static Cell find_groups(const Grouping *grouping, GroupStore *store) {
-    const int width = grouping->width, count = width * grouping->height, group = WINDOW_BYTES / grouping->lane_bytes;
-    for (int pixel = 0; pixel < count; pixel++) {
-        const Bounds from_low = {.low = grouping->bounds.low,
-                                 .high = clamp_cell(grouping->cells[pixel], grouping->bounds)};
-        uint8_t *place = store->places + 2 * place_index(pixel / width, pixel % width, width);
-        place[0] = (uint8_t)span_x(from_low);
-        place[1] = (uint8_t)span_y(from_low);
-    }
-    int64_t farthest[2] = {0, 0};
+    const int count = grouping->width * grouping->height, group = WINDOW_BYTES / grouping->lane_bytes;
+    int64_t farthest_x = 0, farthest_y = 0;
     for (int first = 0; first < count; first += group) {
-        uint8_t *places = store->places + 2 * first, corner[2] = {UINT8_MAX, UINT8_MAX};
-        for (int i = 0; i < 2 * group; i++)
-            corner[i % 2] = (uint8_t)min_of(corner[i % 2], places[i]);
-        for (int i = 0; i < 2 * group; i++) {
-            places[i] -= corner[i % 2];
-            farthest[i % 2] = max_of(farthest[i % 2], places[i]);
+        Cell corner = grouping->bounds.high;
+        for (int i = first; i < first + group; i++) {
+            const Cell cell = cell_at_place(grouping, i);
+            corner = make_cell(min_of(cell_x(corner), cell_x(cell)), min_of(cell_y(corner), cell_y(cell)));
         }
-        for (int i = first; i < first + group; i += BLOCK_WIDTH)
-            store->corner_offsets[corner_index(i)] = offset_of(corner, grouping->strides);
+        const Bounds to_corner = {.low = grouping->bounds.low, .high = corner};
+        for (int i = first; i < first + group; i++) {
+            const Bounds from_corner = {.low = corner, .high = cell_at_place(grouping, i)};
+            uint8_t *place = store->places + 2 * i;
+            place[0] = (uint8_t)min_of(span_x(from_corner), UINT8_MAX);
+            place[1] = (uint8_t)min_of(span_y(from_corner), UINT8_MAX);
+            farthest_x = max_of(farthest_x, place[0]);
+            farthest_y = max_of(farthest_y, place[1]);
+            store->corner_offsets[corner_index(i)] = offset_of(span_x(to_corner), span_y(to_corner), grouping->strides);
+        }
     }
-    return make_cell(farthest[0], farthest[1]);
+    return make_cell(farthest_x, farthest_y);
 }
 
 static void corners_to_offsets(const uint8_t *corners, int count, Cell strides, int32_t *corner_offsets) {
-    for (int i = 0; i < count; i += BLOCK_WIDTH)
-        corner_offsets[corner_index(i)] = offset_of(corners + i / BLOCK_PIXELS * 2, strides);
+    for (int i = 0; i < count; i += BLOCK_WIDTH) {
+        const uint8_t *corner = corners + i / BLOCK_PIXELS * 2;
+        corner_offsets[corner_index(i)] = offset_of(corner[0], corner[1], strides);
+    }
 }
 
 static void groups_to_cells(const ReadyGroups *groups, int width, int height, Cell *cells) {

@@ -56,18 +56,17 @@ static void cells_to_offsets(const Cell *cells, int count, Bounds bounds, bool c
 #define PARTNER_BYTE(i, distance, unused) (((i) ^ distance) % WINDOW_BYTES)
 #define PARTNERS(distance) {BYTES64(PARTNER_BYTE, distance, 0)}
 
-// The lesser of each byte and of the one whose index differs in bit `bit`.
-INLINE vi lesser_of_partners(vi v, int bit) {
-    static const uint8_t partners[5][64] = {PARTNERS(2), PARTNERS(4), PARTNERS(8), PARTNERS(16), PARTNERS(32)};
-    return vi_min_u8(v, vi_pick_bytes(v, vi_load(partners[bit - 1])));
+// The lesser of each cell and of the one whose byte index differs in bit `bit`.
+INLINE vi lesser_of_partners(vi cells, int bit) {
+    static const uint8_t partners[4][64] = {PARTNERS(4), PARTNERS(8), PARTNERS(16), PARTNERS(32)};
+    return vi_min16(cells, vi_pick_bytes(cells, vi_load(partners[bit - 2])));
 }
 
-// Gives each pair of bytes its group's corner. Bits 1 and 2 of a byte's index are its column within the block, bit 3
-// is its row, and the higher bits number the blocks.
-INLINE vi group_corners(vi pairs, int lane_bytes) {
-    vi least = lesser_of_partners(lesser_of_partners(pairs, 1), 2);
-    if (lane_bytes == 2)
-        least = lesser_of_partners(least, 3);
+// Each quad is a block. It gets the corner of its upper row's group twice, and then that of its lower row's.
+INLINE vi group_corners(vi upper, vi lower, int lane_bytes) {
+    vi least = lane_bytes == 2 ? lesser_of_partners(vi_min16(upper, lower), 3)
+                               : vi_min16(vi_zip_low(upper, lower, 8), vi_zip_high(upper, lower, 8));
+    least = lesser_of_partners(least, 2);
     if (WINDOW_BYTES == 64)
         least = lesser_of_partners(least, 4);
     if (WINDOW_BYTES == 64 && lane_bytes <= 4)
@@ -75,42 +74,46 @@ INLINE vi group_corners(vi pairs, int lane_bytes) {
     return least;
 }
 
-// Widens the pair of bytes at the start of each 32-bit lane.
-#define FIRST_PAIR(i, unused_a, unused_b) ((i) % 2 ? ZERO_BYTE : (i) / 4 * 4 + (i) % 4 / 2)
-
-INLINE Cell find_groups_with(Grouping g, int lane_bytes, GroupStore *store) {
-    static const uint8_t first_pairs[16] = {BYTES16(FIRST_PAIR, 0, 0, 0)};
-    const vi low = vi_set32(g.bounds.low), zero = vi_set32(0);
-    const vi span = vi_set32(make_cell(span_x(g.bounds), span_y(g.bounds))), highest = vi_pack_u8(span, span);
+INLINE Cell find_groups_with(Grouping g, int lane_bytes, bool clamps, GroupStore *store) {
+    const vi strides = vi_set32(g.strides), first = vi_dot16(vi_set32(g.bounds.low), strides), zero = vi_set32(0);
     vi farthest = zero;
-    ptrdiff_t index = 0;
-    for (const Cell *top = g.cells; top < g.cells + g.width * g.height; top += 2 * g.width) {
-        for (ptrdiff_t column = 0; column < g.width; column += PIXEL_STEP) {
+    uint8_t *places = store->places;
+    int32_t *corner_offsets = store->corner_offsets;
+    for (const Cell *top = g.cells; top < g.cells + g.width * g.height; top += g.width) {
+        for (const Cell *end = top + g.width; top < end; top += PIXEL_STEP) {
             UNROLL for (int k = 0; k < PIXEL_STEP; k += LANES) {
-                const vi upper = vi_sub16_saturated(vi_load(top + column + k), low);
-                const vi lower = vi_sub16_saturated(vi_load(top + g.width + column + k), low);
-                const vi pairs = vi_min_u8(vi_pack_u8(upper, lower), highest);
-                const vi corners = group_corners(pairs, lane_bytes), places = vi_sub8(pairs, corners);
-                farthest = vi_max_u8(farthest, places);
-                vi_store(store->places + 4 * (index + k), places);
-                vi_store(store->corner_offsets + index + k,
-                         vi_dot16(vi_shuffle(corners, vi_repeat_quad(first_pairs)), vi_set32(g.strides)));
+                const vi upper = clamps ? clamp_cells(vi_load(top + k), g.bounds) : vi_load(top + k);
+                const vi lower =
+                    clamps ? clamp_cells(vi_load(top + g.width + k), g.bounds) : vi_load(top + g.width + k);
+                const vi corners = group_corners(upper, lower, lane_bytes);
+                const vi upper_corners = lane_bytes == 2 ? corners : vi_zip_low(corners, corners, 4);
+                const vi lower_corners = lane_bytes == 2 ? corners : vi_zip_high(corners, corners, 4);
+                const vi pairs =
+                    vi_pack_u8(vi_sub16_saturated(upper, upper_corners), vi_sub16_saturated(lower, lower_corners));
+                farthest = vi_max_u8(farthest, pairs);
+                vi_store(places + 4 * k, pairs);
+                vi_store(corner_offsets + k, vi_sub32(vi_dot16(corners, strides), first));
             }
-            index += PIXEL_STEP;
+            places += 4 * PIXEL_STEP;
+            corner_offsets += PIXEL_STEP;
         }
     }
     return vi_reduce_halves(vi_max16(vi_zip_low(farthest, zero, 1), vi_zip_high(farthest, zero, 1)), true);
 }
 
+INLINE Cell find_groups_of(const Grouping *grouping, int lane_bytes, GroupStore *store) {
+    return grouping->clamps ? find_groups_with(*grouping, lane_bytes, true, store)
+                            : find_groups_with(*grouping, lane_bytes, false, store);
+}
+
 static Cell find_groups(const Grouping *grouping, GroupStore *store) {
     assert(divides_into_blocks(grouping->width, grouping->height));
-    assert(max_of(span_x(grouping->bounds), span_y(grouping->bounds)) <= UINT8_MAX);
     assert(WINDOW_BYTES / grouping->lane_bytes >= BLOCK_WIDTH);
     if (grouping->lane_bytes == 2)
-        return find_groups_with(*grouping, 2, store);
+        return find_groups_of(grouping, 2, store);
     if (grouping->lane_bytes == 4 || WINDOW_BYTES < 64)
-        return find_groups_with(*grouping, 4, store);
-    return find_groups_with(*grouping, 8, store);
+        return find_groups_of(grouping, 4, store);
+    return find_groups_of(grouping, 8, store);
 }
 
 // Quad q repeats the corner of block q: as bytes, or widened to 16 bits.

@@ -44,6 +44,8 @@ enum { MOST_MAP_PREFETCHERS = 2 };
 
 struct CoordinateKind {
     int tile_width;
+    // Whether rows of a whole output seem to follow those of the source. NULL if tiles may be no wider.
+    bool (*is_flat)(const pyacl_transform *transform, Region output);
     Positions *(*locate)(const Coordinates *coordinates, Region tile, CoordinateScratch *scratch);
     // Finds a box that holds all of a tile's cells without locating it. Returns false if it cannot.
     bool (*enclose)(const Coordinates *coordinates, const Region *tile, Box *box);

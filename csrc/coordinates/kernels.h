@@ -113,11 +113,12 @@ INLINE double packed_fraction(const PackedFractions *packed, int pixel, int axis
     return leading * 0x1p-24 + (packed->finest ? packed->finest[2 * pixel + axis] * 0x1p-56 : 0);
 }
 
-// Cells on their way into groups. They are clamped to `bounds`, which span under 256, and count from its low corner.
+// Cells on their way into groups. They count from the low corner of `bounds`.
 typedef struct {
     const Cell *cells;
     int width, height;
     Bounds bounds;
+    bool clamps;    // some cells may lie beyond the bounds, and are taken as the nearest within them
     int lane_bytes; // that a pixel's taps take in one row: 2, 4, or with windows of 64 bytes 8
     Cell strides;
 } Grouping;
@@ -147,7 +148,7 @@ typedef struct {
 
     // These take tiles that divide into blocks. An offset is a corner's dot product with `strides`.
     int window_bytes;
-    // Returns the largest x and y of the places.
+    // Returns the largest x and y of the places, which saturate at 255.
     Cell (*find_groups)(const Grouping *grouping, GroupStore *store);
     void (*corners_to_offsets)(const uint8_t *corners, int count, Cell strides, int32_t *corner_offsets);
     void (*groups_to_cells)(const ReadyGroups *groups, int width, int height, Cell *cells);

@@ -10,7 +10,7 @@ static Bounds bound_cells(const Cell *cells, int count) {
 }
 
 // Stores and returns the cells of whole coordinates.
-INLINE vi store_whole(vi x, vi y, int i, PositionStore *store) {
+INLINE vi store_whole(vi x, vi y, ptrdiff_t i, PositionStore *store) {
     static const uint8_t pair_up[16] = {0, 1, 8, 9, 2, 3, 10, 11, 4, 5, 12, 13, 6, 7, 14, 15};
     const vi cells = vi_shuffle(vi_pack_i16(x, y), vi_repeat_quad(pair_up));
     vi_store(store->cells + i, cells);
@@ -36,25 +36,34 @@ INLINE vi split_float(vf x, Precision precision, bool positive, float *fractions
                     : nearest_from_doubled(vf_floor_to_int(vf_add(x, x)));
 }
 
+// A step of one row, whose coordinates begin at `xs` and `ys`, and whose first pixel is number `first`.
+INLINE void split_float_step(const uint8_t *xs, const uint8_t *ys, ptrdiff_t first, Precision precision, bool paired,
+                             bool positive, LaneBounds *bounds, PositionStore *store) {
+    UNROLL for (ptrdiff_t k = 0; k < PIXEL_STEP; k += LANES) {
+        const ptrdiff_t i = first + k;
+        vi both[2];
+        if (paired) {
+            vi_load_interleaved(xs + 8 * k, 2, 4, both);
+        } else {
+            both[0] = vi_load(xs + 4 * k);
+            both[1] = vi_load(ys + 4 * k);
+        }
+        const vi x = split_float(vf_from_bits(both[0]), precision, positive, store->fractions.floats.x + i);
+        const vi y = split_float(vf_from_bits(both[1]), precision, positive, store->fractions.floats.y + i);
+        include_cells(bounds, precision == FIXED_FRACTION ? store_fixed(x, y, i, store) : store_whole(x, y, i, store));
+    }
+}
+
 INLINE Bounds split_float_rows(FloatMaps maps, Precision precision, bool paired, bool positive, PositionStore *store) {
+    const ptrdiff_t last = maps.width - PIXEL_STEP, pixel_bytes = paired ? 8 : 4;
     LaneBounds bounds = no_bounds();
-    for (int row = 0; row < maps.height; row++) {
-        const uint8_t *row_x = maps.x + row * maps.x_stride, *row_y = paired ? row_x : maps.y + row * maps.y_stride;
-        for (ptrdiff_t column = 0; column < maps.width; column = next_block(column, 2 * LANES, maps.width)) {
-            UNROLL for (ptrdiff_t k = 0; k < 2 * LANES; k += LANES) {
-                const int i = row * maps.width + (int)(column + k);
-                vi both[2];
-                if (paired) {
-                    vi_load_interleaved(row_x + 8 * (column + k), 2, 4, both);
-                } else {
-                    both[0] = vi_load(row_x + 4 * (column + k));
-                    both[1] = vi_load(row_y + 4 * (column + k));
-                }
-                const vi x = split_float(vf_from_bits(both[0]), precision, positive, store->fractions.floats.x + i);
-                const vi y = split_float(vf_from_bits(both[1]), precision, positive, store->fractions.floats.y + i);
-                include_cells(&bounds,
-                              precision == FIXED_FRACTION ? store_fixed(x, y, i, store) : store_whole(x, y, i, store));
-            }
+    for (ptrdiff_t row = 0; row < maps.height; row++) {
+        const uint8_t *xs = maps.x + row * maps.x_stride, *ys = paired ? xs : maps.y + row * maps.y_stride;
+        for (ptrdiff_t column = 0;; column = min_of(column + PIXEL_STEP, last)) {
+            split_float_step(xs + pixel_bytes * column, ys + pixel_bytes * column, row * maps.width + column, precision,
+                             paired, positive, &bounds, store);
+            if (column == last)
+                break;
         }
     }
     return merge_lanes(bounds);

@@ -24,7 +24,7 @@ INLINE Bounds merge_lanes(LaneBounds bounds) {
 }
 
 // Stores the cells and fractions of coordinates in units of 2^-16, and returns the cells.
-INLINE vi store_fixed(vi x, vi y, int i, PositionStore *store) {
+INLINE vi store_fixed(vi x, vi y, ptrdiff_t i, PositionStore *store) {
     const vi cells = vi_join_halves(vi_shift_right32(x, 16), y);
     vi_store(store->fractions.fixed + i, vi_pair(x, y));
     vi_store(store->cells + i, cells);

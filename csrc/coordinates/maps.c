@@ -126,6 +126,23 @@ static Positions *locate(const Coordinates *coordinates, Region tile, Coordinate
     return in_chunk_of_source(maps, locate_in_maps(coordinates, maps, tile, in_whole_output(maps, tile), scratch));
 }
 
+// A guess from a few short runs of the y map.
+bool are_flat_maps(const pyacl_transform *maps, Region output) {
+    enum { PROBES = 3, RUN = 128, STEEPEST_RISE = RUN / 4 };
+    const pyacl_images y = maps->kind == PYACL_FIXED_POINT_MAPS ? channels_of(maps->map_x, 1, 1) : maps->map_y;
+    if (output.width <= RUN)
+        return false;
+    for (int probe = 0; probe < PROBES * PROBES; probe++) {
+        const ptrdiff_t row = output.height * (2 * (probe / PROBES) + 1) / (2 * PROBES);
+        const ptrdiff_t column = (output.width - RUN) * (2 * (probe % PROBES) + 1) / (2 * PROBES);
+        const double left = load_ordered(pixel_address(&y, 0, column, row), y.type, y.swapped);
+        const double right = load_ordered(pixel_address(&y, 0, column + RUN, row), y.type, y.swapped);
+        if (fabs(right - left) > STEEPEST_RISE)
+            return false;
+    }
+    return true;
+}
+
 int foresee_maps(const Coordinates *coordinates, Region tile, Prefetcher prefetchers[MOST_MAP_PREFETCHERS]) {
     const pyacl_images *x = &coordinates->transform->map_x, *y = &coordinates->transform->map_y;
     prefetchers[0] = prefetcher_over_region(x, tile);
@@ -133,5 +150,8 @@ int foresee_maps(const Coordinates *coordinates, Region tile, Prefetcher prefetc
     return are_paired(x, y) ? 1 : 2;
 }
 
-const CoordinateKind map_coordinates = {
-    .tile_width = MAP_TILE_WIDTH, .locate = locate, .enclose = cannot_enclose, .foresee = foresee_maps};
+const CoordinateKind map_coordinates = {.tile_width = MAP_TILE_WIDTH,
+                                        .is_flat = are_flat_maps,
+                                        .locate = locate,
+                                        .enclose = cannot_enclose,
+                                        .foresee = foresee_maps};

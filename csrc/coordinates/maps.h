@@ -22,4 +22,5 @@ FloatMaps rows_in_place(const pyacl_transform *maps, Region part);
 Positions *locate_in_maps(const Coordinates *coordinates, const pyacl_transform *maps, Region part, Region tile,
                           CoordinateScratch *scratch);
 
+bool are_flat_maps(const pyacl_transform *maps, Region output);
 int foresee_maps(const Coordinates *coordinates, Region tile, Prefetcher prefetchers[MOST_MAP_PREFETCHERS]);

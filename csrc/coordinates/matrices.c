@@ -59,7 +59,7 @@ static Positions *locate_by_rays(const Coordinates *coordinates, const double *m
 
 enum {
     RAY_MARGIN = 16,  // twice that error, in 2^-16 pixel
-    MOST_DOUBTS = 24, // in a tile, beyond which it is quicker to compute all of it in doubles
+    MOST_DOUBTS = 48, // in a tile, beyond which it is quicker to compute all of it in doubles
 };
 
 // Whether any of some fractions lies within the margin of zero. Compilers vectorise this.

@@ -8,8 +8,8 @@
 
 // One axis of a tile, split without loss.
 typedef struct {
-    int32_t cells[TILE_PIXELS];
-    uint64_t fractions[TILE_PIXELS]; // times FINEST_SCALE
+    int32_t cells[USUAL_TILE_PIXELS];
+    uint64_t fractions[USUAL_TILE_PIXELS]; // times FINEST_SCALE
     int32_t low, high;
     uint64_t fraction_bits; // that any pixel has set
 } SplitAxis;
@@ -149,7 +149,7 @@ static bool allocate(pyacl_plan *plan, TileForm raw) {
 static bool fill_plan(pyacl_plan *plan, const pyacl_transform *maps, bool nearest, PlanScratch *scratch) {
     const pyacl_images *shape = &maps->map_x;
     const CoordinateKernels *kernels = &coordinate_kernels[active_isa()];
-    *plan = (pyacl_plan){.tiling = tile_output(shape->width, shape->height, MAP_TILE_WIDTH, 0),
+    *plan = (pyacl_plan){.tiling = tile_output(shape->width, shape->height, MAP_TILE_WIDTH, USUAL_TILE_PIXELS, 0),
                          .count = shape->count,
                          .relative = maps->kind == PYACL_RELATIVE_MAPS,
                          .window_bytes = kernels->window_bytes};

@@ -4,8 +4,9 @@
 #include "image/views.h"
 
 enum {
-    TILE_PIXELS = 1024, // few enough that a tile's positions, source and results stay in L1 together
-    PIXEL_STEP = 32,    // kernels work on whole multiples of this many pixels
+    USUAL_TILE_PIXELS = 1024, // few enough that a tile's positions, source and results stay in L1 together
+    TILE_PIXELS = 2048,       // the most, for work so light that setting a tile up would be much of it
+    PIXEL_STEP = 32,          // kernels work on whole multiples of this many pixels
     TILE_ROOM = TILE_PIXELS + 2 * PIXEL_STEP,
 };
 

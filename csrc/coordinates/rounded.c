@@ -80,8 +80,11 @@ static Positions *locate_by_matrix(const Coordinates *coordinates, Region tile, 
     return round_scratch(coordinates, tile, scratch);
 }
 
-const CoordinateKind rounded_map_coordinates = {
-    .tile_width = MAP_TILE_WIDTH, .locate = locate_by_maps, .enclose = cannot_enclose, .foresee = foresee_maps};
+const CoordinateKind rounded_map_coordinates = {.tile_width = MAP_TILE_WIDTH,
+                                                .is_flat = are_flat_maps,
+                                                .locate = locate_by_maps,
+                                                .enclose = cannot_enclose,
+                                                .foresee = foresee_maps};
 
 const CoordinateKind rounded_matrix_coordinates = {
     .tile_width = MAP_TILE_WIDTH, .locate = locate_by_matrix, .enclose = cannot_enclose, .foresee = nothing_to_foresee};

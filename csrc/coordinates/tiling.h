@@ -10,9 +10,10 @@ typedef struct {
 } Tiling;
 
 // For an output that begins at column `first_column` of a larger one, whose tiles it shares.
-INLINE Tiling tile_output(ptrdiff_t width, ptrdiff_t height, ptrdiff_t tile_width, int64_t first_column) {
+INLINE Tiling tile_output(ptrdiff_t width, ptrdiff_t height, ptrdiff_t tile_width, ptrdiff_t tile_pixels,
+                          int64_t first_column) {
     Tiling tiling = {.width = width, .height = height, .tile_width = tile_width, .lead = first_column % tile_width};
-    tiling.tile_height = TILE_PIXELS / min_of(width, tile_width) / 2 * 2; // even, for blocks
+    tiling.tile_height = tile_pixels / min_of(width, tile_width) / 2 * 2; // even, for blocks
     tiling.across = ceil_div(tiling.lead + width, tile_width);
     tiling.down = ceil_div(height, tiling.tile_height);
     return tiling;

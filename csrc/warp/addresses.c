@@ -54,8 +54,7 @@ bool address_ready_groups(const WarpJob *job, const TilePlan *plan, const Positi
 
 static bool address_new_groups(const WarpJob *job, const TilePlan *plan, const Positions *positions,
                                AddressScratch *scratch, Addresses *addresses) {
-    const Bounds bounds = bounds_of(positions, plan->cells);
-    if (!could_take_windows(job, plan, positions) || max_of(span_x(bounds), span_y(bounds)) > UINT8_MAX)
+    if (!could_take_windows(job, plan, positions))
         return false;
     const RouteWish wish = route_wish("warp.windows");
     if (wish == ROUTE_AVOIDED || (wish == ROUTE_FREE && scratch->tiles_until_windows > 0)) {
@@ -65,7 +64,8 @@ static bool address_new_groups(const WarpJob *job, const TilePlan *plan, const P
     const Grouping grouping = {.cells = positions->cells,
                                .width = positions->width,
                                .height = positions->height,
-                               .bounds = bounds,
+                               .bounds = bounds_of(positions, plan->cells),
+                               .clamps = !contains(plan->cells, box_of(positions)),
                                .lane_bytes = job->lane_bytes,
                                .strides = make_cell(plan->pixel_stride, plan->row_stride)};
     const Cell farthest = job->coordinates.kernels->find_groups(&grouping, &scratch->groups);
@@ -78,13 +78,14 @@ static bool address_new_groups(const WarpJob *job, const TilePlan *plan, const P
     return true;
 }
 
-void address_cells(const WarpJob *job, const TilePlan *plan, const Positions *positions, AddressScratch *scratch,
-                   Addresses *addresses) {
+void address_cells(const WarpJob *job, const TilePlan *plan, const Positions *positions, PositionStore *store,
+                   AddressScratch *scratch, Addresses *addresses) {
     if (address_new_groups(job, plan, positions, scratch, addresses))
         return;
     note_route("warp.offsets");
+    int32_t *offsets = plan->has_leftovers ? scratch->offsets : store->cells; // which leaves more of L1 to the source
     job->coordinates.kernels->cells_to_offsets(positions->cells, positions->count, bounds_of(positions, plan->cells),
                                                !contains(plan->cells, box_of(positions)), (int32_t)plan->pixel_stride,
-                                               (int32_t)plan->row_stride, scratch->offsets);
-    *addresses = (Addresses){.offsets = scratch->offsets};
+                                               (int32_t)plan->row_stride, offsets);
+    *addresses = (Addresses){.offsets = offsets};
 }

@@ -62,15 +62,15 @@ void fill_region(const WarpJob *job, const Pass *pass, Region region, uint8_t *r
     if (stores_plainly(&job->output) && fill_with_one_byte(&target, pass->fill))
         return;
     pyacl_images block = pass->channels.source.images;
-    block.width = min_of(region.width, TILE_PIXELS);
+    block.width = min_of(region.width, USUAL_TILE_PIXELS);
     block.height = region.height;
     block = packed_like(block, row, false);
     block.row_stride = 0;
     repeat_pixel(row, pass->fill, block.pixel_stride, block.width);
-    for (ptrdiff_t x = 0; x < region.width; x += TILE_PIXELS) {
+    for (ptrdiff_t x = 0; x < region.width; x += USUAL_TILE_PIXELS) {
         Region place = region;
         place.x += x;
-        place.width = block.width = min_of(TILE_PIXELS, region.width - x);
+        place.width = block.width = min_of(USUAL_TILE_PIXELS, region.width - x);
         write_block(job->isa, &block, true, &pass->channels.output, place, scratch);
     }
 }

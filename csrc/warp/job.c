@@ -92,7 +92,35 @@ static bool blends_fill_exactly(const WarpJob *job) {
     return !weighs_each_tap(job);
 }
 
-static void estimate_work(WarpJob *job) {
+// ---- Tiles
+
+enum {
+    WIDEST_TILE = 512,
+    LONGEST_LIGHT_PIXEL = 16, // bytes, up to which a tile may have TILE_PIXELS
+};
+
+_Static_assert(TILE_PIXELS *LONGEST_LIGHT_PIXEL <= TILE_BYTES, "a tile's results must fit their buffer");
+
+// Equal tiles of whole steps. What is not a whole step goes into a narrow tile of its own, since that needs a buffer.
+static ptrdiff_t flat_tile_width(ptrdiff_t width) {
+    const ptrdiff_t steps = width / PIXEL_STEP, across = ceil_div(steps, WIDEST_TILE / PIXEL_STEP);
+    return (width % PIXEL_STEP ? (steps - 1) / across : ceil_div(steps, across)) * PIXEL_STEP;
+}
+
+// Where rows of the output follow those of the source, low and wide tiles read and write memory in long runs.
+static Tiling choose_tiling(const WarpJob *job) {
+    const pyacl_transform *transform = job->coordinates.transform;
+    const CoordinateKind *kind = job->coordinates.kind;
+    const Region output = {.width = job->output.images.width, .height = job->output.images.height};
+    if (!job->in_place || pass_pixel_bytes(job) > LONGEST_LIGHT_PIXEL || transform->kind == PYACL_PLANNED)
+        return tile_output(output.width, output.height, kind->tile_width, USUAL_TILE_PIXELS, transform->output_x);
+    const bool may_be_flat = kind->is_flat && output.width > kind->tile_width + PIXEL_STEP;
+    if (may_be_flat && take_route("warp.flat_tiles", kind->is_flat(transform, output)))
+        return tile_output(output.width, output.height, flat_tile_width(output.width), TILE_PIXELS, 0);
+    return tile_output(output.width, output.height, kind->tile_width, TILE_PIXELS, transform->output_x);
+}
+
+static void plan_tiles(WarpJob *job) {
     const pyacl_images *source = &job->source.images, *target = &job->output.images;
     const double pixels = (double)target->count * (double)(target->height * target->width);
     const double pixel_bytes = (double)(source->channels * source->item_bytes);
@@ -101,8 +129,10 @@ static void estimate_work(WarpJob *job) {
     job->bytes = source_bytes + output_bytes;
     // A call that fits in a core's own cache probably finds its arrays there.
     job->prefetches = take_route("warp.prefetch", job->bytes > (double)cache_sizes().level2);
+    job->tiling = choose_tiling(job);
     const double band_bytes = output_bytes / (double)(target->count * job->tiling.down);
-    job->prefetches_bands = take_route("warp.prefetch_bands", 2 * band_bytes <= (double)cache_sizes().level2);
+    const bool band_fits = 8 * band_bytes <= (double)cache_sizes().level2; // twice, with its source and maps
+    job->prefetches_bands = take_route("warp.prefetch_bands", band_fits || has_flat_tiles(job));
     job->nanoseconds = pixels * (0.3 + 0.05 * job->filter->taps * pixel_bytes);
 }
 
@@ -118,7 +148,7 @@ void plan_warp(const pyacl_sampling *call, WarpJob *job) {
     job->filter = filter_for(call->interpolation);
     job->nodata = job->filter->kind == NEAREST_FILTER ? NULL : call->nodata;
 
-    const pyacl_images *source = &job->source.images, *target = &job->output.images;
+    const pyacl_images *source = &job->source.images;
     const bool acl_blend = is_acl(transform) && job->filter->kind != NEAREST_FILTER;
     const bool blends_fill = acl_blend && call->fill[0] != 0; // ACL's weights do not sum to one
     const BorderRule rule_x = rule_for(call->border_x, source->width, job->filter),
@@ -132,11 +162,10 @@ void plan_warp(const pyacl_sampling *call, WarpJob *job) {
                                      .rule_y = rule_y,
                                      .far_is_outside = leaves_outside(&rule_x) && leaves_outside(&rule_y) &&
                                                        !blends_fill && farthest < SAFE_SIDE};
-    job->tiling = tile_output(target->width, target->height, job->coordinates.kind->tile_width, transform->output_x);
     job->passes = plan_passes(&job->source, &job->output, acl_blend ? 1 : MAX_PIXEL_BYTES / source->item_bytes);
     choose_sampler(transform, job);
     job->lane_bytes = lane_bytes_for(job);
     find_boxes(job, blends_fill);
     job->blends_fill_exactly = blends_fill_exactly(job);
-    estimate_work(job);
+    plan_tiles(job);
 }

@@ -17,7 +17,8 @@
 #include "warp/kernels.h"
 
 enum {
-    MAX_PIXEL_BYTES = 256,       // of one pass; deeper pixels take several
+    MAX_PIXEL_BYTES = 256, // of one pass; deeper pixels take several
+    TILE_BYTES = USUAL_TILE_PIXELS * MAX_PIXEL_BYTES,
     FOOTPRINT_BYTES = 112 << 10, // of a copied footprint, which should stay in L2
     MOST_EXTRA_ROWS = 16,        // that windows may read below a footprint
 };
@@ -48,12 +49,14 @@ typedef struct {
 
     bool blends_fill_exactly; // taps that are all fill give the fill, at any finite fraction
     bool prefetches;
-    bool prefetches_bands; // maps and output are asked for a row of tiles ahead, and not just a tile
+    bool prefetches_bands; // memory is asked for a row of tiles ahead, and not just a tile
     double bytes;          // of one source image and the whole output
     double nanoseconds;    // a rough estimate of the whole
 } WarpJob;
 
 INLINE ptrdiff_t pass_pixel_bytes(const WarpJob *job) { return job->passes.channels * job->source.images.item_bytes; }
+
+INLINE bool has_flat_tiles(const WarpJob *job) { return job->tiling.tile_width > job->coordinates.kind->tile_width; }
 
 // Whether the job takes the label sampler or a weighed one. Those have no windows, and no separable form.
 INLINE bool weighs_each_tap(const WarpJob *job) {
@@ -114,9 +117,9 @@ typedef struct {
 // Addresses the groups that came with the positions, if the sampler can take them as they are.
 bool address_ready_groups(const WarpJob *job, const TilePlan *plan, const Positions *positions, AddressScratch *scratch,
                           Addresses *addresses);
-// For positions that have cells.
-void address_cells(const WarpJob *job, const TilePlan *plan, const Positions *positions, AddressScratch *scratch,
-                   Addresses *addresses);
+// For positions that have cells, which lie in `store`. Those of a tile without leftovers are used up.
+void address_cells(const WarpJob *job, const TilePlan *plan, const Positions *positions, PositionStore *store,
+                   AddressScratch *scratch, Addresses *addresses);
 
 // One pass over some channels.
 typedef struct {
@@ -130,7 +133,7 @@ typedef struct {
     LINE_ALIGNED uint8_t fetched[FOOTPRINT_BYTES + LONGEST_VECTOR];
     union { // a transparent border is never padded
         uint8_t padded[FOOTPRINT_BYTES + LONGEST_VECTOR];
-        uint8_t background[TILE_PIXELS * MAX_PIXEL_BYTES];
+        uint8_t background[TILE_BYTES];
     };
 } FootprintScratch;
 
@@ -180,11 +183,9 @@ typedef struct {
     Addresses addresses;
 } LocatedTile;
 
-enum { MOST_BURSTS = TILE_PIXELS / 4 };
-
-// Describes what comes after one pass over a tile: its next pass, or the first over tile `next`, which may be NULL.
-Upcoming foresee(const WarpJob *job, const LocatedTile *tile, ptrdiff_t pass_index, const LocatedTile *next,
-                 uintptr_t bursts[MOST_BURSTS]);
+// Describes what to ask for during one pass over a tile, whose footprint begins at `base`.
+void foresee(const WarpJob *job, const LocatedTile *tile, ptrdiff_t pass_index, const uint8_t *base,
+             Upcoming *upcoming);
 
 // What lies behind a tile where its taps are outside: pixel i has it at first + i * step.
 typedef struct {
@@ -196,18 +197,18 @@ typedef struct {
 typedef struct {
     uint8_t *first;
     ptrdiff_t step, gap;
-    uint32_t reciprocal;
+    uint64_t reciprocal;
 } Scatter;
 
 INLINE Scatter scatter_to(const Results *results) {
     return (Scatter){.first = results->first,
                      .step = results->pixel_stride,
                      .gap = results->row_stride - results->width * results->pixel_stride,
-                     .reciprocal = (1u << 20) / (uint32_t)results->width + 1};
+                     .reciprocal = (1u << 24) / (uint32_t)results->width + 1};
 }
 
 INLINE uint8_t *result_of(Scatter scatter, uint32_t pixel) {
-    return scatter.first + pixel * scatter.step + (ptrdiff_t)(pixel * scatter.reciprocal >> 20) * scatter.gap;
+    return scatter.first + pixel * scatter.step + (ptrdiff_t)(pixel * scatter.reciprocal >> 24) * scatter.gap;
 }
 
 enum { PATCH_BYTES = 16 << 10, PATCH_SLACK = 1024 }; // the slack takes a last step of the widest packed pixels
@@ -236,5 +237,5 @@ void patch_pixels(const TilePass *tile, const PixelSet *pixels, PatchScratch *sc
 void fill_pixels(const TilePass *tile, const PixelSet *pixels);
 // Fills images of packed pixels if all bytes of the fill are equal, as those of zero are, and else returns false.
 bool fill_with_one_byte(const pyacl_images *target, const uint8_t *fill);
-// Gives a region of the output the fill. `row` has room for TILE_PIXELS pixels and a vector.
+// Gives a region of the output the fill. `row` has room for USUAL_TILE_PIXELS pixels and a vector.
 void fill_region(const WarpJob *job, const Pass *pass, Region region, uint8_t *row, WriterScratch *scratch);

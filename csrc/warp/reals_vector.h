@@ -137,7 +137,7 @@ INLINE Step next_share(Step step, const Results *results, ptrdiff_t pixel_bytes)
 INLINE Watch reals_step(const Taps *t, Step step, pyacl_type type, int channels, int taps, bool windowed,
                         bool careful) {
     const int pixels = pixels_of_share(step, &t->results);
-    prefetch_share(&t->upcoming, (size_t)step.pixel, channels * type_bytes(type));
+    prefetch_share(t, step, 1, windowed, channels * type_bytes(type));
     if (type == PYACL_F64)
         return doubles_step(t, step, pixels, taps, careful);
     if (type == PYACL_F32 && channels >= 3)

@@ -19,12 +19,19 @@ enum {
 static uint64_t tuning_key(const WarpJob *job) {
     const pyacl_images *source = &job->source.images, *target = &job->output.images;
     const pyacl_transform *transform = job->coordinates.transform;
-    const int64_t facts[] = {job->isa,           threads_for(job->nanoseconds),
-                             transform->kind,    job->filter->taps,
-                             source->type,       pass_pixel_bytes(job),
-                             source->width,      source->height,
-                             target->count,      target->width,
-                             target->height,     job->lane_bytes,
+    const int64_t facts[] = {job->isa,
+                             threads_for(job->nanoseconds),
+                             transform->kind,
+                             job->filter->taps,
+                             source->type,
+                             pass_pixel_bytes(job),
+                             source->width,
+                             source->height,
+                             target->count,
+                             target->width,
+                             target->height,
+                             job->lane_bytes,
+                             job->tiling.tile_width,
                              (int64_t)job->bytes};
     uint64_t key = 0;
     for (size_t i = 0; i < sizeof facts / sizeof *facts; i++)
@@ -42,11 +49,13 @@ static bool sample_tiles(WarpJob *job) {
     if (job->nanoseconds < SHORTEST_TUNED_JOB || routes_are_watched)
         return parallel_for(run_warp, job, count, job->nanoseconds);
     static const char as_planned[] = "as planned", no_windows[] = "no windows",
-                      other_prefetching[] = "other prefetching";
-    const char *ways[3] = {as_planned};
+                      other_prefetching[] = "other prefetching", other_distance[] = "other distance";
+    const char *ways[4] = {as_planned};
     int way_count = 1;
     if (job->lane_bytes)
         ways[way_count++] = no_windows;
+    if (job->prefetches && !has_flat_tiles(job))
+        ways[way_count++] = other_distance;
     if (job->bytes < (double)cache_sizes().last_level / 4) // a share that other work is likely to leave alone
         ways[way_count++] = other_prefetching;
     const Turn turn = begin_turn(&(Contest){.key = tuning_key(job), .routes = ways, .route_count = way_count});
@@ -54,6 +63,8 @@ static bool sample_tiles(WarpJob *job) {
         job->lane_bytes = 0;
     if (ways[turn.route] == other_prefetching)
         job->prefetches = !job->prefetches;
+    if (ways[turn.route] == other_distance)
+        job->prefetches_bands = !job->prefetches_bands;
     const bool done = parallel_for(run_warp, job, count, job->nanoseconds);
     end_turn(&turn, (double)count);
     return done;

@@ -128,7 +128,7 @@ static void locate_axes(const void *argument, ptrdiff_t begin, ptrdiff_t end, vo
         const bool y_axis = item == 1;
         const AxisPositions axis = y_axis ? axes->rows : axes->columns;
         const Tiling tiling = tile_output(y_axis ? 1 : target->width, y_axis ? target->height : 1, ANCHOR_SPACING,
-                                          coordinates->transform->output_x);
+                                          USUAL_TILE_PIXELS, coordinates->transform->output_x);
         for (Region tile = tile_numbered(&tiling, 0); tile.image == 0; tile = next_tile(&tiling, tile)) {
             const Positions *positions = coordinates->kind->locate(coordinates, tile, scratch);
             for (int i = 0; i < positions->count; i++) {

@@ -33,18 +33,21 @@ typedef struct {
 
 INLINE int bytes_of(PixelType pixel) { return pixel.channels * pixel.item_bytes; }
 
-// What later tiles will touch. Tiles are too narrow for the hardware to foresee that, so a sampler asks for a share of
-// it after every SHARE_PIXELS. A zeroed one asks for nothing.
-typedef struct {
-    // The source of the next tile or pass: that of its pixel i is near source + offsets[i >> offset_shift].
-    uintptr_t source;
-    const int32_t *offsets;
-    int offset_shift;
-    const uintptr_t *bursts; // of any other memory, such as maps and output
-    size_t bursts_per_share;
-} Upcoming;
+enum { SHARE_PIXELS = 2 * PIXEL_STEP, BURST_BYTES = BURST_LINES * CACHE_LINE, MOST_STREAMS = 12 };
 
-enum { SHARE_PIXELS = 2 * PIXEL_STEP, BURST_BYTES = BURST_LINES * CACHE_LINE };
+// Memory that a later tile will go through in order: the burst for a pixel is at first + column * across + row * down.
+typedef struct {
+    uintptr_t first;
+    ptrdiff_t across, down;
+} Stream;
+
+// What later tiles will touch. Tiles jump about too much for the hardware to foresee that, so a sampler asks for a
+// share of it with every SHARE_PIXELS.
+typedef struct {
+    uintptr_t source;  // a later tile reads at about the same offsets from here
+    const Stream *end; // of the streams
+    Stream streams[MOST_STREAMS];
+} Upcoming;
 
 // Vector samplers round the width up to a PIXEL_STEP, in what they read here and in what they write.
 typedef struct {
@@ -54,8 +57,8 @@ typedef struct {
     Results results;
     PixelType pixel;
     const Filter *filter;
-    const uint8_t *nodata; // the item whose taps are left out, or NULL
-    Upcoming upcoming;
+    const uint8_t *nodata;    // the item whose taps are left out, or NULL
+    const Upcoming *upcoming; // or NULL
 } Taps;
 
 typedef void Sampler(const Taps *taps);
@@ -98,22 +101,37 @@ INLINE ptrdiff_t place_in_step(const Taps *t, Step step, int k) {
     return step.pixel + step.column + 2 * k + row_in_block * (BLOCK_WIDTH - t->results.width);
 }
 
-// Asks for the share that follows `done` pixels. The source is asked for at a few pixels, which move on from share to
-// share, so that a steeply turned tile gets all of its source rows.
-INLINE void prefetch_share(const Upcoming *upcoming, size_t done, ptrdiff_t pixel_bytes) {
-    if (!upcoming->offsets)
+// The source is asked for at a few pixels, which differ from row to row, so that a turned tile gets all of its rows.
+INLINE void prefetch_source(const Taps *t, Step step, int rows, bool windowed, ptrdiff_t pixel_bytes) {
+    static const uint8_t scattered[16] = {0, 8, 4, 12, 2, 10, 6, 14, 1, 9, 5, 13, 3, 11, 7, 15};
+    const int spacing = pixel_bytes == 1 ? 16 : pixel_bytes <= 4 ? 4 : 2;
+    const ptrdiff_t phase = scattered[step.row & 15] * spacing >> 4;
+    const int32_t *offsets =
+        t->addresses.offsets +
+        (windowed ? corner_index(place_in_step(t, step, 0)) + (phase & -BLOCK_WIDTH) : step.pixel + phase);
+    const uintptr_t upper = t->upcoming->source, lower = upper + (uintptr_t)t->footprint.row_stride;
+    UNROLL for (int k = 0; k < SHARE_PIXELS / rows; k += spacing) {
+        PREFETCH(upper + (uintptr_t)offsets[k]);
+        if (rows == 2)
+            PREFETCH(lower + (uintptr_t)offsets[k]);
+    }
+}
+
+// Asks for the share of a step and the next, or with `rows` = 2 of a step that is two rows high.
+INLINE void prefetch_share(const Taps *t, Step step, int rows, bool windowed, ptrdiff_t pixel_bytes) {
+    const Upcoming *upcoming = t->upcoming;
+    if (!upcoming)
         return;
-    const size_t share = done / SHARE_PIXELS, spacing = pixel_bytes == 1 ? 16 : pixel_bytes <= 3 ? 8 : 4;
-    const int32_t *offsets = upcoming->offsets + ((share * SHARE_PIXELS + share % spacing) >> upcoming->offset_shift);
-    UNROLL for (size_t k = 0; k < SHARE_PIXELS; k += spacing) PREFETCH(upcoming->source + (uintptr_t)offsets[k]);
-    const uintptr_t *burst = upcoming->bursts + share * upcoming->bursts_per_share;
-    NO_UNROLL for (const uintptr_t *end = burst + upcoming->bursts_per_share; burst < end; burst++)
-        UNROLL for (uintptr_t at = 0; at < BURST_BYTES; at += CACHE_LINE) PREFETCH_TO_LEVEL2(*burst + at);
+    prefetch_source(t, step, rows, windowed, pixel_bytes);
+    const ptrdiff_t row = step.row + (rows == 2 && step.column & PIXEL_STEP), column = step.column & -SHARE_PIXELS;
+    NO_UNROLL for (const Stream *stream = upcoming->streams; stream < upcoming->end; stream++) {
+        const uintptr_t burst = stream->first + (uintptr_t)(column * stream->across + row * stream->down);
+        UNROLL for (uintptr_t at = 0; at < BURST_BYTES; at += CACHE_LINE) PREFETCH_TO_LEVEL2(burst + at);
+    }
 }
 
 // For a sampler whose steps are `rows` (1 or 2) high.
 INLINE void prefetch_for_step(const Taps *t, Step step, int rows, ptrdiff_t pixel_bytes) {
-    const size_t done = (size_t)(rows == 1 ? step.pixel : step.pixel + step.column);
-    if (rows == 2 || done % SHARE_PIXELS == 0)
-        prefetch_share(&t->upcoming, done, pixel_bytes);
+    if (rows == 2 || step.column % SHARE_PIXELS == 0)
+        prefetch_share(t, step, rows, rows == 2 || t->addresses.places, pixel_bytes);
 }

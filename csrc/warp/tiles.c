@@ -2,26 +2,21 @@
 #include "base/pool.h"
 #include "warp/job.h"
 
-// A tile from when it is located until it is sampled.
-typedef struct {
-    LocatedTile tile;
-    Leftovers leftovers;
-    CoordinateScratch coordinates;
-    AddressScratch addresses;
-} Slot;
-
 // One thread's memory, and what it carries from tile to tile.
 typedef struct {
     ptrdiff_t pass_index; // that `pass` is for
     Pass pass;
     Region unfilled; // neighbouring tiles that are all fill, and wait to be written as one
-    Slot slots[2];
-    uintptr_t bursts[MOST_BURSTS];
+    LocatedTile tile;
+    Leftovers leftovers;
+    Upcoming upcoming;
+    CoordinateScratch coordinates;
+    AddressScratch addresses;
     PatchScratch patch;
     WriterScratch writer;
     FootprintScratch footprint;
     union { // pixels are cut off before there are any results
-        LINE_ALIGNED uint8_t results[(TILE_PIXELS + 1) * MAX_PIXEL_BYTES];
+        LINE_ALIGNED uint8_t results[TILE_BYTES + MAX_PIXEL_BYTES];
         CoordinateScratch cutting;
     };
 } Scratch;
@@ -109,21 +104,20 @@ static Background background_of(const WarpJob *job, const Pass *pass, Region til
     return (Background){.first = copy.data, .step = copy.pixel_stride};
 }
 
-static NOINLINE void finish_leftovers(const WarpJob *job, const Pass *pass, const Slot *slot, const Results *results,
-                                      Scratch *scratch) {
-    const LocatedTile *tile = &slot->tile;
+static NOINLINE void finish_leftovers(const WarpJob *job, const Pass *pass, const Results *results, Scratch *scratch) {
+    const LocatedTile *tile = &scratch->tile;
     const TilePass rest = {.job = job,
                            .pass = pass,
                            .image = tile->region.image,
                            .positions = tile->positions,
                            .background = background_of(job, pass, tile->region, scratch),
                            .results = *results};
-    fill_pixels(&rest, &slot->leftovers.filled);
-    patch_pixels(&rest, &slot->leftovers.patched, &scratch->patch);
+    fill_pixels(&rest, &scratch->leftovers.filled);
+    patch_pixels(&rest, &scratch->leftovers.patched, &scratch->patch);
 }
 
-static void run_pass(const WarpJob *job, const Slot *slot, ptrdiff_t index, const LocatedTile *next, Scratch *scratch) {
-    const LocatedTile *tile = &slot->tile;
+static void run_pass(const WarpJob *job, ptrdiff_t index, Scratch *scratch) {
+    const LocatedTile *tile = &scratch->tile;
     const Pass *pass = pass_numbered(job, index, scratch);
     const bool direct = samples_into_output(job, pass, tile->region) && take_route("warp.into_output", true);
     Taps taps;
@@ -135,14 +129,16 @@ static void run_pass(const WarpJob *job, const Slot *slot, ptrdiff_t index, cons
         taps.pixel = pass->pixel;
         taps.filter = job->filter;
         taps.nodata = job->nodata;
-        taps.upcoming = foresee(job, tile, index, next, scratch->bursts);
         taps.footprint.base = present_footprint(job, pass, &tile->plan, &scratch->footprint, &scratch->writer.copy);
         taps.footprint.row_stride = tile->plan.row_stride;
         taps.footprint.pixel_stride = tile->plan.pixel_stride;
+        taps.upcoming = job->prefetches ? &scratch->upcoming : NULL;
+        if (job->prefetches)
+            foresee(job, tile, index, taps.footprint.base, &scratch->upcoming);
         job->sampler(&taps);
     }
     if (tile->plan.has_leftovers)
-        finish_leftovers(job, pass, slot, &taps.results, scratch);
+        finish_leftovers(job, pass, &taps.results, scratch);
     if (!direct) {
         const pyacl_images block = tile_buffer(pass, tile->region, scratch->results);
         write_block(job->isa, &block, true, &pass->channels.output, tile->region, &scratch->writer);
@@ -152,30 +148,26 @@ static void run_pass(const WarpJob *job, const Slot *slot, ptrdiff_t index, cons
 // ---- Tiles
 
 // Returns false if the tile is all fill.
-static bool locate_tile(const WarpJob *job, const Region *region, Slot *slot, CoordinateScratch *spare) {
+static bool locate_tile(const WarpJob *job, const Region *region, Scratch *scratch) {
     const Coordinates *coordinates = &job->coordinates;
-    Positions *positions = coordinates->kind->locate(coordinates, *region, &slot->coordinates);
+    Positions *positions = coordinates->kind->locate(coordinates, *region, &scratch->coordinates);
     if (!positions->wide_x && is_all_fill(job, box_of(positions)))
         return false;
     if (coordinates->rule_x.cuts_off || coordinates->rule_y.cuts_off)
-        cut_off(coordinates, *region, positions, &slot->coordinates.store, spare);
-    LocatedTile *tile = &slot->tile;
+        cut_off(coordinates, *region, positions, &scratch->coordinates.store, &scratch->cutting);
+    LocatedTile *tile = &scratch->tile;
     tile->region = *region;
     tile->positions = positions;
     classify(job, region->image, positions, &tile->plan);
-    if (!address_ready_groups(job, &tile->plan, positions, &slot->addresses, &tile->addresses)) {
-        require_cells(coordinates, positions, &slot->coordinates);
+    if (!address_ready_groups(job, &tile->plan, positions, &scratch->addresses, &tile->addresses)) {
+        require_cells(coordinates, positions, &scratch->coordinates);
         if (tile->plan.kind != NO_FOOTPRINT)
-            address_cells(job, &tile->plan, positions, &slot->addresses, &tile->addresses);
+            address_cells(job, &tile->plan, positions, &scratch->coordinates.store, &scratch->addresses,
+                          &tile->addresses);
     }
     if (tile->plan.has_leftovers)
-        find_leftovers(job, &tile->plan, positions, &slot->leftovers);
+        find_leftovers(job, &tile->plan, positions, &scratch->leftovers);
     return true;
-}
-
-static void sample_tile(const WarpJob *job, const Slot *slot, const LocatedTile *next, Scratch *scratch) {
-    for (ptrdiff_t index = 0; index < job->passes.count; index++)
-        run_pass(job, slot, index, next, scratch);
 }
 
 static bool is_known_to_be_fill(const WarpJob *job, const Region *tile) {
@@ -184,36 +176,24 @@ static bool is_known_to_be_fill(const WarpJob *job, const Region *tile) {
     return is_enclosed && is_all_fill(job, box) && take_route("warp.unlocated_fill", true);
 }
 
-// A job that prefetches locates each tile before it samples the last one, and so knows what to ask for.
 void run_warp(const void *planned, ptrdiff_t begin, ptrdiff_t end, void *memory) {
     const WarpJob *job = planned;
     Scratch *scratch = memory;
     scratch->pass_index = -1;
     scratch->unfilled.width = 0;
     scratch->footprint.last_fetched = (Region){0};
-    for (int i = 0; i < (job->prefetches ? 2 : 1); i++) {
-        scratch->slots[i].addresses.tiles_until_windows = 0;
-        begin_locating(&scratch->slots[i].coordinates);
-    }
-    Slot *waiting = NULL;
+    scratch->addresses.tiles_until_windows = 0;
+    begin_locating(&scratch->coordinates);
     bool follows_fill = false; // only then is it worth asking before the tile is located
     Region tile = tile_numbered(&job->tiling, begin);
     for (ptrdiff_t number = begin; number < end; number++) {
-        Slot *slot = &scratch->slots[waiting == &scratch->slots[0]];
         const bool skipped = follows_fill && is_known_to_be_fill(job, &tile);
-        follows_fill = skipped || !locate_tile(job, &tile, slot, &scratch->cutting);
-        if (follows_fill) {
+        follows_fill = skipped || !locate_tile(job, &tile, scratch);
+        if (follows_fill)
             fill_later(job, tile, scratch);
-        } else if (!job->prefetches) {
-            sample_tile(job, slot, NULL, scratch);
-        } else {
-            if (waiting)
-                sample_tile(job, waiting, &slot->tile, scratch);
-            waiting = slot;
-        }
+        for (ptrdiff_t index = 0; index < job->passes.count && !follows_fill; index++)
+            run_pass(job, index, scratch);
         tile = next_tile(&job->tiling, tile);
     }
-    if (waiting)
-        sample_tile(job, waiting, NULL, scratch);
     write_unfilled(job, scratch);
 }
