@@ -404,3 +404,30 @@ def check_a_random_smooth_warp(rng):
 def test_random_smooth_warps_between_guard_pages(seeds):
     for seed in seeds:
         check_a_random_smooth_warp(random.Random(seed))
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+@pytest.mark.parametrize("channels", [1, 2, 3, 4, 9])
+@pytest.mark.parametrize("trouble", ["nothing", "infinity", "overflow", "whole column", "whole row"])
+def test_many_nans_hide_no_other_trouble(dtype, channels, trouble):
+    """Among NaN taps a blend takes little care, until it meets one of the things that need more."""
+    image, largest = noise((60, 200, channels), dtype), np.finfo(dtype).max
+    image[np.random.default_rng(0).random(image.shape) < 0.1] = np.nan
+    if trouble == "infinity":
+        image[20::9, 100::23], image[25::9, 110::23] = np.inf, -np.inf
+    if trouble == "overflow":
+        image[20::9, 100::23], image[20::9, 101::23] = -largest * np.finfo(dtype).eps / 2, largest
+        image[24::9, 100:102], image[25::9, 100:102] = largest, -largest
+    first_x = 0.25 if trouble == "whole column" else 0.2371
+    first_y = 0.25 if trouble == "whole row" else 0.2371
+    zoom = np.array([[1 + 1 / 256, 0, first_x + 0.25], [0, 1 + 1 / 64, first_y], [0, 0, 1]])
+    x, y = np.float32(warp_coordinates(zoom, (56, 192)))
+    results = [
+        everywhere(pyacl.remap, image, x, y, layout="HWC"),
+        everywhere(pyacl.warp_affine, image, zoom[:2], shape=(56, 192), inverse=True, layout="HWC"),
+    ]
+    left, top = np.int64([x, y])
+    right, bottom = np.int64(np.ceil([x, y]))
+    reads_nan = np.isnan([image[row, column] for row in (top, bottom) for column in (left, right)]).any(0)
+    for result in results if trouble != "infinity" else ():
+        assert np.array_equal(~np.isfinite(result), reads_nan)

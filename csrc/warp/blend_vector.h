@@ -4,6 +4,8 @@
 #include "simd/reals.h"
 #include "warp/blend.h"
 
+#include <float.h>
+
 // ---- uint8 with a tent filter: 16-bit lanes, with fractions of 15 bits
 
 INLINE vi lerp_lanes(vi p, vi q, vi f) { return vi_add16(p, vi_mul_q15(vi_sub16(q, p), f)); }
@@ -54,31 +56,63 @@ INLINE vr blend_lanes(const vr *v, const vr *w, int taps, bool single, bool care
     return vr_if_equal(vr_sub(value, value, single), zero, value, sum, single);
 }
 
+// A quick blend is right where its result is finite. With two taps it is also right where the result is not, unless a
+// weight is zero or the first tap is huge, and a tolerant blend watches for those. A careful one is always right.
+typedef enum { QUICK, TOLERANT, CAREFUL } Care;
+
+INLINE bool can_be_tolerant(pyacl_type type, int taps) { return taps == 2 && (type == PYACL_F32 || type == PYACL_F64); }
+
 // What a sampler has seen of the values that a quick blend gets wrong.
 typedef struct {
     vf non_finite; // not finite once a result was not. A sum of float32 results may overflow, which is harmless
-    vi largest;    // the top word of the largest finite tap, with 1 added to its exponent
+    vi largest;    // the top word of the largest tap that counts, moved up so that the others wrap around
 } Watch;
 
 INLINE Watch new_watch(void) { return (Watch){.non_finite = vf_set(0), .largest = vi_set32(0)}; }
 INLINE int32_t exponent_unit(bool single) { return single ? 1 << 23 : 1 << 20; }
 
-// Adding to the exponent makes infinity and NaN negative, and so the smallest.
-INLINE void watch_tap(Watch *watch, vr tap, bool single) {
+INLINE void watch_size(Watch *watch, vr tap, int32_t raise, bool single) {
     const vi size = vi_and(single ? tap : vi_odd32(tap, tap), vi_set32(INT32_MAX));
-    watch->largest = vi_max32(watch->largest, vi_add32(size, vi_set32(exponent_unit(single))));
+    watch->largest = vi_max32(watch->largest, vi_add32(size, vi_set32(raise)));
+}
+
+// Only finite taps count.
+INLINE void watch_tap(Watch *watch, vr tap, bool single) { watch_size(watch, tap, exponent_unit(single), single); }
+
+// Infinity counts too.
+INLINE void watch_first_tap(Watch *watch, vr tap, bool single) {
+    watch_size(watch, tap, exponent_unit(single) - 1, single);
 }
 
 // blend_lanes for taps of the source.
-INLINE vr blend_taps(const vr *v, const vr *w, int taps, bool single, bool careful, Watch *watch) {
-    if (careful && taps > 2)
+INLINE vr blend_taps(const vr *v, const vr *w, int taps, bool single, Care care, Watch *watch) {
+    if (care == TOLERANT)
+        watch_first_tap(watch, v[0], single);
+    if (care == CAREFUL && taps > 2)
         UNROLL for (int k = 0; k < taps; k++) watch_tap(watch, v[k], single);
-    return blend_lanes(v, w, taps, single, careful);
+    return blend_lanes(v, w, taps, single, care == CAREFUL);
 }
 
 INLINE void watch_result(Watch *watch, vr value, bool single) {
     watch->non_finite =
         single ? vf_add(watch->non_finite, vf_from_bits(value)) : vd_watch(watch->non_finite, vd_from_bits(value));
+}
+
+// blend_lanes for the last blend of a step, whose result is watched.
+INLINE vr blend_watched(const vr *rows, const vr *w, int taps, bool single, Care care, Watch *watch) {
+    const vr value = blend_lanes(rows, w, taps, single, care == CAREFUL);
+    if (care == TOLERANT)
+        watch_first_tap(watch, rows[0], single);
+    else
+        watch_result(watch, value, single);
+    return value;
+}
+
+// A tolerant blend takes a weight of zero as a result that is not finite.
+INLINE void watch_weights(Watch *watch, const vr *wx, const vr *wy, bool single, Care care) {
+    const vr product = vr_mul(vr_mul(wx[0], wx[1], single), vr_mul(wy[0], wy[1], single), single), zero = vi_set32(0);
+    if (care == TOLERANT)
+        watch_result(watch, vr_if_equal(product, zero, vi_set32(-1), zero, single), single);
 }
 
 INLINE bool saw_non_finite(const Watch *watch) {
@@ -88,6 +122,13 @@ INLINE bool saw_non_finite(const Watch *watch) {
 // may_overshoot_to_infinity: the two highest finite exponents.
 INLINE bool saw_huge_tap(const Watch *watch, bool single) {
     return vm_bits(vi_greater32(watch->largest, vi_set32(INT32_MAX - 2 * exponent_unit(single)))) != 0;
+}
+
+// Whether a quick or a tolerant blend may have gone wrong. A difference can overflow only if the first tap is more than
+// half a unit in the last place of the largest number.
+INLINE bool is_in_doubt(const Watch *watch, bool single, Care care) {
+    const int32_t huge = INT32_MAX - (single ? FLT_MANT_DIG + 3 : DBL_MANT_DIG + 3) * exponent_unit(single);
+    return saw_non_finite(watch) || (care == TOLERANT && vm_bits(vi_greater32(watch->largest, vi_set32(huge))) != 0);
 }
 
 // ---- uint8 with Keys' filter: 32-bit lanes

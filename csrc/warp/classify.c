@@ -66,8 +66,9 @@ void classify(const WarpJob *job, ptrdiff_t image, const Positions *positions, T
         return;
     }
     const Box all = box_of(positions), inside = inside_cells(job, all);
-    if (!contains(inside, all) || route_wish("warp.padded") == ROUTE_FORCED) {
-        const Box distinct = nearest_part(all, job->distinct);
+    const Box distinct = nearest_part(all, job->distinct);
+    const bool inside_serves = contains(inside, distinct);
+    if (!inside_serves || route_wish("warp.padded") == ROUTE_FORCED) {
         const Region padded = under_cells(job, image, distinct);
         if (can_pad(job, padded) && take_route("warp.padded", padding_pays(job, positions, inside, padded))) {
             // The fraction of a saturated cell may be NaN.
@@ -80,7 +81,7 @@ void classify(const WarpJob *job, ptrdiff_t image, const Positions *positions, T
     }
     const FootprintKind kind = job->in_place ? LENT_FOOTPRINT : FETCHED_FOOTPRINT;
     plan_footprint(job, is_empty(inside) ? NO_FOOTPRINT : kind, image, inside, plan);
-    plan->has_leftovers = positions->holes || !contains(inside, all);
+    plan->has_leftovers = positions->holes || !inside_serves;
 }
 
 void find_leftovers(const WarpJob *job, const TilePlan *plan, const Positions *positions, Leftovers *leftovers) {

@@ -40,7 +40,7 @@ INLINE void deep_keys_u8(const Taps *t, ptrdiff_t pixel, double keys_a, uint8_t 
     }
 }
 
-INLINE void deep_reals(const Taps *t, ptrdiff_t pixel, double keys_a, pyacl_type type, int taps, bool careful,
+INLINE void deep_reals(const Taps *t, ptrdiff_t pixel, double keys_a, pyacl_type type, int taps, Care care,
                        Watch *watch, uint8_t *dst) {
     const bool single = is_single(type);
     const Fractions *fractions = &t->fractions;
@@ -49,16 +49,15 @@ INLINE void deep_reals(const Taps *t, ptrdiff_t pixel, double keys_a, pyacl_type
                  wx);
     lane_weights(vr_set(single ? fractions->float_y[pixel] : fractions->double_y[pixel], single), keys_a, taps, single,
                  wy);
+    watch_weights(watch, wx, wy, single, care);
     for (ptrdiff_t c = 0; c < t->pixel.channels; c = next_block(c, real_lanes(single), t->pixel.channels)) {
         vr rows[MAX_TAPS], v[MAX_TAPS];
         UNROLL for (int row = 0; row < taps; row++) {
             UNROLL for (int j = 0; j < taps; j++) v[j] =
                 vr_load_as(deep_tap(t, pixel, row, j, c * type_bytes(type)), type);
-            rows[row] = blend_taps(v, wx, taps, single, careful, watch);
+            rows[row] = blend_taps(v, wx, taps, single, care, watch);
         }
-        const vr value = blend_lanes(rows, wy, taps, single, careful);
-        watch_result(watch, value, single);
-        vr_store_as(dst + c * type_bytes(type), value, type);
+        vr_store_as(dst + c * type_bytes(type), blend_watched(rows, wy, taps, single, care, watch), type);
     }
 }
 
@@ -67,7 +66,7 @@ INLINE vr spread_double(vr lanes, int k) { return k ? vi_zip_high(lanes, lanes, 
 
 // A few channels of float64 would leave half of a vector idle, or more. So each quad takes two channels of another
 // pixel.
-INLINE Watch double_pairs_step(const Taps *t, Step step, int taps, bool careful) {
+INLINE Watch double_pairs_step(const Taps *t, Step step, int taps, Care care) {
     const double keys_a = t->filter->keys_a;
     const int pixels = (int)min_of(PIXEL_STEP, t->results.width - step.column), channels = t->pixel.channels;
     Watch watch = new_watch();
@@ -75,6 +74,7 @@ INLINE Watch double_pairs_step(const Taps *t, Step step, int taps, bool careful)
         vr lanes_x[MAX_TAPS], lanes_y[MAX_TAPS];
         lane_weights(vi_load(t->fractions.double_x + step.pixel + k), keys_a, taps, false, lanes_x);
         lane_weights(vi_load(t->fractions.double_y + step.pixel + k), keys_a, taps, false, lanes_y);
+        watch_weights(&watch, lanes_x, lanes_y, false, care);
         UNROLL for (int pixel = 0; pixel < 2; pixel++) {
             const int32_t *offsets = t->addresses.offsets + step.pixel + k + pixel;
             NO_UNROLL for (ptrdiff_t c = 0; c < channels; c = next_block(c, 2, channels)) {
@@ -84,11 +84,10 @@ INLINE Watch double_pairs_step(const Taps *t, Step step, int taps, bool careful)
                     const uint8_t *first = t->footprint.base + row * t->footprint.row_stride + 8 * c;
                     UNROLL for (int j = 0; j < taps; j++) v[j] =
                         vi_gather_quads(first + j * t->footprint.pixel_stride, offsets, 2);
-                    rows[row] = blend_taps(v, w, taps, false, careful, &watch);
+                    rows[row] = blend_taps(v, w, taps, false, care, &watch);
                 }
                 UNROLL for (int j = 0; j < taps; j++) w[j] = spread_double(lanes_y[j], pixel);
-                const vr value = blend_lanes(rows, w, taps, false, careful);
-                watch_result(&watch, value, false);
+                const vr value = blend_watched(rows, w, taps, false, care, &watch);
                 UNROLL for (int q = 0; q < QUADS; q++)
                     vi_store_quad(step.dst + (k + 2 * q + pixel) * t->results.pixel_stride + 8 * c, value, q);
             }
@@ -97,16 +96,16 @@ INLINE Watch double_pairs_step(const Taps *t, Step step, int taps, bool careful)
     return watch;
 }
 
-INLINE Watch deep_step(const Taps *t, Step step, pyacl_type type, int taps, bool careful) {
+INLINE Watch deep_step(const Taps *t, Step step, pyacl_type type, int taps, Care care) {
     const double keys_a = t->filter->keys_a;
     Watch watch = new_watch();
     prefetch_for_step(t, step, 1, bytes_of(t->pixel));
     if (type == PYACL_F64 && t->pixel.channels >= 2 && t->pixel.channels <= LANES / 4)
-        return double_pairs_step(t, step, taps, careful);
+        return double_pairs_step(t, step, taps, care);
     for (ptrdiff_t k = 0; k < min_of(PIXEL_STEP, t->results.width - step.column); k++) {
         uint8_t *dst = step.dst + k * t->results.pixel_stride;
         if (type != PYACL_U8)
-            deep_reals(t, step.pixel + k, keys_a, type, taps, careful, &watch, dst);
+            deep_reals(t, step.pixel + k, keys_a, type, taps, care, &watch, dst);
         else if (taps == 2)
             deep_tent_u8(t, step.pixel + k, dst);
         else
@@ -115,18 +114,24 @@ INLINE Watch deep_step(const Taps *t, Step step, pyacl_type type, int taps, bool
     return watch;
 }
 
-// Quickly and then carefully, as reals_with.
-INLINE void deep_with(const Taps *given, pyacl_type type, int taps) {
-    const Taps t = *given;
-    Step step = first_step(&t.results);
-    for (; step.row < t.results.height; step = next_step(step, &t.results, t.results.pixel_stride, 1)) {
-        const Watch watch = deep_step(&t, step, type, taps, false);
-        if (is_float(type) && saw_non_finite(&watch))
+// As reals_until_doubt and reals_with.
+INLINE Step deep_until_doubt(const Taps *t, Step step, pyacl_type type, int taps, Care care) {
+    for (; step.row < t->results.height; step = next_step(step, &t->results, t->results.pixel_stride, 1)) {
+        const Watch watch = deep_step(t, step, type, taps, care);
+        if (is_float(type) && is_in_doubt(&watch, is_single(type), care))
             break;
     }
+    return step;
+}
+
+INLINE void deep_with(const Taps *given, pyacl_type type, int taps) {
+    const Taps t = *given;
+    Step step = deep_until_doubt(&t, first_step(&t.results), type, taps, QUICK);
+    if (can_be_tolerant(type, taps))
+        step = deep_until_doubt(&t, step, type, taps, TOLERANT);
     for (; is_float(type) && step.row < t.results.height;
          step = next_step(step, &t.results, t.results.pixel_stride, 1)) {
-        const Watch watch = deep_step(&t, step, type, taps, true);
+        const Watch watch = deep_step(&t, step, type, taps, CAREFUL);
         if (taps > 2 && saw_huge_tap(&watch, is_single(type)))
             sample_in_plain_c(given, step.row, step.column, (int)min_of(PIXEL_STEP, t.results.width - step.column));
     }

@@ -68,7 +68,8 @@ static void find_boxes(WarpJob *job, bool blends_fill) {
     const BorderRule *x = &job->coordinates.rule_x, *y = &job->coordinates.rule_y;
     job->inside = around_source(job, 1 - job->filter->taps, true, true);
     job->reaching = around_source(job, 0, gives_fill(x) && !blends_fill, gives_fill(y) && !blends_fill);
-    job->distinct = around_source(job, 1, !x->period, !y->period);
+    const bool clamps_one_tap = job->filter->taps == 1 && x->clamps && y->clamps;
+    job->distinct = around_source(job, clamps_one_tap ? 0 : 1, !x->period, !y->period);
     job->last_safe_x = job->last_safe_y = ENDLESS;
     if (job->in_place) {
         // An over-read may run on into the next row only where that follows without a gap.
@@ -120,6 +121,20 @@ static Tiling choose_tiling(const WarpJob *job) {
     return tile_output(output.width, output.height, kind->tile_width, TILE_PIXELS, transform->output_x);
 }
 
+// The source pixels that an output pixel stands for. A map is taken to cover all of the source.
+static double source_density(const WarpJob *job) {
+    const pyacl_images *source = &job->source.images, *target = &job->output.images;
+    const double *m = job->coordinates.transform->matrices;
+    if (job->coordinates.transform->kind == PYACL_MATRICES)
+        return fabs(m[0] * m[4] - m[1] * m[3]) / (m[8] * m[8]);
+    return (double)source->width * (double)source->height / ((double)target->width * (double)target->height);
+}
+
+static bool reads_sparsely(const WarpJob *job) {
+    const bool is_large = job->bytes > 4 * (double)cache_sizes().level2;
+    return is_large && (pass_pixel_bytes(job) > 8 || source_density(job) >= 2);
+}
+
 static void plan_tiles(WarpJob *job) {
     const pyacl_images *source = &job->source.images, *target = &job->output.images;
     const double pixels = (double)target->count * (double)(target->height * target->width);
@@ -129,6 +144,7 @@ static void plan_tiles(WarpJob *job) {
     job->bytes = source_bytes + output_bytes;
     // A call that fits in a core's own cache probably finds its arrays there.
     job->prefetches = take_route("warp.prefetch", job->bytes > (double)cache_sizes().level2);
+    job->reads_sparsely = reads_sparsely(job);
     job->tiling = choose_tiling(job);
     const double band_bytes = output_bytes / (double)(target->count * job->tiling.down);
     const bool band_fits = 8 * band_bytes <= (double)cache_sizes().level2; // twice, with its source and maps

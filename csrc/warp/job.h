@@ -50,6 +50,7 @@ typedef struct {
     bool blends_fill_exactly; // taps that are all fill give the fill, at any finite fraction
     bool prefetches;
     bool prefetches_bands; // memory is asked for a row of tiles ahead, and not just a tile
+    bool reads_sparsely;   // few pixels share a line of the source, which comes from beyond L2
     double bytes;          // of one source image and the whole output
     double nanoseconds;    // a rough estimate of the whole
 } WarpJob;

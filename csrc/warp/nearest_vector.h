@@ -68,6 +68,42 @@ INLINE void nearest_sized(const Taps *taps, int bytes) {
         nearest_in_rows(taps, bytes, true);
 }
 
+// Pixels of any length from `size` bytes, in moves of that size. The last moves back to end with the pixel.
+INLINE void nearest_long(const Taps *given, ptrdiff_t size) {
+    const Taps t = *given;
+    const ptrdiff_t last = bytes_of(t.pixel) - size, step_bytes = t.results.pixel_stride;
+    for (Step step = first_step(&t.results); step.row < t.results.height;
+         step = next_step(step, &t.results, step_bytes, 1)) {
+        prefetch_for_step(&t, step, 1, size);
+        for (ptrdiff_t k = 0; k < min_of(PIXEL_STEP, t.results.width - step.column); k++) {
+            const uint8_t *src = t.footprint.base + t.addresses.offsets[step.pixel + k];
+            uint8_t *dst = step.dst + k * step_bytes;
+            for (ptrdiff_t at = 0; at < last && size == VECTOR_BYTES; at += size)
+                vi_store(dst + at, vi_load(src + at));
+            if (size == VECTOR_BYTES)
+                vi_store(dst + last, vi_load(src + last));
+            else
+                copy_ends(dst, src, last + size, size);
+        }
+    }
+}
+
+static void nearest_unpacked(const Taps *taps) {
+    const int bytes = bytes_of(taps->pixel);
+    if (bytes >= VECTOR_BYTES)
+        nearest_long(taps, VECTOR_BYTES);
+    else if (bytes >= 32)
+        nearest_long(taps, 32);
+    else if (bytes >= 16)
+        nearest_long(taps, 16);
+    else if (bytes >= 8)
+        nearest_long(taps, 8);
+    else if (bytes >= 4 && !taps->addresses.places)
+        nearest_long(taps, 4);
+    else
+        warp_kernels[SCALAR_ISA].nearest(taps);
+}
+
 static void nearest(const Taps *taps) {
     const int bytes = bytes_of(taps->pixel);
     const bool packed = taps->results.pixel_stride == bytes && taps->pixel.channels <= MAX_PACKED_CHANNELS;
@@ -82,6 +118,6 @@ static void nearest(const Taps *taps) {
     case 16: nearest_sized(taps, 16); break;
     case 24: nearest_sized(taps, 24); break;
     case 32: nearest_sized(taps, 32); break;
-    default: warp_kernels[SCALAR_ISA].nearest(taps); // plain moves are the best there is for longer pixels
+    default: nearest_unpacked(taps);
     }
 }

@@ -10,8 +10,8 @@ INLINE int words_per_row(pyacl_type type, int channels, int taps) {
 }
 
 // Blends one row of every channel's taps, into rows[channel][row].
-INLINE void blend_words(const vi *words, pyacl_type type, int channels, int taps, const vr *wx, bool careful,
-                        Watch *watch, vr (*rows)[MAX_TAPS], int row) {
+INLINE void blend_words(const vi *words, pyacl_type type, int channels, int taps, const vr *wx, Care care, Watch *watch,
+                        vr (*rows)[MAX_TAPS], int row) {
     const int size = type_bytes(type);
     UNROLL for (int c = 0; c < channels; c++) {
         vr v[MAX_TAPS];
@@ -19,12 +19,12 @@ INLINE void blend_words(const vi *words, pyacl_type type, int channels, int taps
             const int byte = (j * channels + c) * size;
             v[j] = vf_bits(vf_decode(words[byte / 4], byte % 4 / size, type));
         }
-        rows[c][row] = blend_taps(v, wx, taps, true, careful, watch);
+        rows[c][row] = blend_taps(v, wx, taps, true, care, watch);
     }
 }
 
 INLINE Watch singles_step(const Taps *t, Step step, int pixels, pyacl_type type, int channels, int taps, bool windowed,
-                          bool careful) {
+                          Care care) {
     const int size = type_bytes(type), count = words_per_row(type, channels, taps);
     const double keys_a = t->filter->keys_a;
     Watch watch = new_watch();
@@ -38,18 +38,18 @@ INLINE Watch singles_step(const Taps *t, Step step, int pixels, pyacl_type type,
             UNROLL for (int row = 0; row < 2; row++) {
                 if (!windowed)
                     gather_row(t, step.pixel + k, row, count, words[row]);
-                blend_words(words[row], type, channels, taps, wx, careful, &watch, rows, row);
+                blend_words(words[row], type, channels, taps, wx, care, &watch, rows, row);
             }
         } else {
             NO_UNROLL for (int row = 0; row < taps; row++) {
                 gather_row(t, step.pixel + k, row, count, words[0]);
-                blend_words(words[0], type, channels, taps, wx, careful, &watch, rows, row);
+                blend_words(words[0], type, channels, taps, wx, care, &watch, rows, row);
             }
         }
         lane_weights(vi_load(t->fractions.float_y + step.pixel + k), keys_a, taps, true, wy);
+        watch_weights(&watch, wx, wy, true, care);
         UNROLL for (int c = 0; c < channels; c++) {
-            const vr value = blend_lanes(rows[c], wy, taps, true, careful);
-            watch_result(&watch, value, true);
+            const vr value = blend_watched(rows[c], wy, taps, true, care, &watch);
             items[c] = vf_encode(vf_from_bits(value), type, taps == 2);
         }
         store_channels(step.dst + k * channels * size, items, size, channels);
@@ -72,13 +72,14 @@ INLINE void store_quads(uint8_t *dst, const vr values[4], int channels) {
 }
 
 // Three or four channels of float32. A quad holds one tap of one pixel, so nothing needs transposing.
-INLINE Watch quads_step(const Taps *t, Step step, int pixels, int channels, int taps, bool careful) {
+INLINE Watch quads_step(const Taps *t, Step step, int pixels, int channels, int taps, Care care) {
     const double keys_a = t->filter->keys_a;
     Watch watch = new_watch();
     NO_UNROLL for (int k = 0; k < pixels; k += LANES) {
         vr lanes_x[MAX_TAPS], lanes_y[MAX_TAPS], values[4];
         lane_weights(vi_load(t->fractions.float_x + step.pixel + k), keys_a, taps, true, lanes_x);
         lane_weights(vi_load(t->fractions.float_y + step.pixel + k), keys_a, taps, true, lanes_y);
+        watch_weights(&watch, lanes_x, lanes_y, true, care);
         UNROLL for (int pixel = 0; pixel < 4; pixel++) {
             const int32_t *offsets = t->addresses.offsets + step.pixel + k + pixel;
             vr w[MAX_TAPS], rows[MAX_TAPS], v[MAX_TAPS];
@@ -86,11 +87,10 @@ INLINE Watch quads_step(const Taps *t, Step step, int pixels, int channels, int 
             UNROLL for (int row = 0; row < taps; row++) {
                 UNROLL for (int j = 0; j < taps; j++) v[j] =
                     vi_gather_quads(tap_row(t, row) + 4 * channels * j, offsets, 4);
-                rows[row] = blend_taps(v, w, taps, true, careful, &watch);
+                rows[row] = blend_taps(v, w, taps, true, care, &watch);
             }
             UNROLL for (int j = 0; j < taps; j++) w[j] = spread_lane(lanes_y[j], pixel);
-            values[pixel] = blend_lanes(rows, w, taps, true, careful);
-            watch_result(&watch, values[pixel], true);
+            values[pixel] = blend_watched(rows, w, taps, true, care, &watch);
         }
         store_quads(step.dst + 4 * channels * k, values, channels);
     }
@@ -98,7 +98,7 @@ INLINE Watch quads_step(const Taps *t, Step step, int pixels, int channels, int 
 }
 
 // One channel of float64. A quad holds two taps of one pixel.
-INLINE Watch doubles_step(const Taps *t, Step step, int pixels, int taps, bool careful) {
+INLINE Watch doubles_step(const Taps *t, Step step, int pixels, int taps, Care care) {
     const double keys_a = t->filter->keys_a;
     Watch watch = new_watch();
     NO_UNROLL for (int k = 0; k < pixels; k += LANES / 2) {
@@ -106,6 +106,7 @@ INLINE Watch doubles_step(const Taps *t, Step step, int pixels, int taps, bool c
         vr wx[MAX_TAPS], wy[MAX_TAPS], rows[MAX_TAPS], v[MAX_TAPS];
         lane_weights(vi_load(t->fractions.double_x + step.pixel + k), keys_a, taps, false, wx);
         lane_weights(vi_load(t->fractions.double_y + step.pixel + k), keys_a, taps, false, wy);
+        watch_weights(&watch, wx, wy, false, care);
         UNROLL for (int row = 0; row < taps; row++) {
             UNROLL for (int j = 0; j < taps; j += 2) {
                 const vi even = vi_gather_quads(tap_row(t, row) + 8 * j, offsets, 2);
@@ -113,11 +114,9 @@ INLINE Watch doubles_step(const Taps *t, Step step, int pixels, int taps, bool c
                 v[j] = vi_zip_low(even, odd, 8);
                 v[j + 1] = vi_zip_high(even, odd, 8);
             }
-            rows[row] = blend_taps(v, wx, taps, false, careful, &watch);
+            rows[row] = blend_taps(v, wx, taps, false, care, &watch);
         }
-        const vr value = blend_lanes(rows, wy, taps, false, careful);
-        watch_result(&watch, value, false);
-        vi_store(step.dst + 8 * k, value);
+        vi_store(step.dst + 8 * k, blend_watched(rows, wy, taps, false, care, &watch));
     }
     return watch;
 }
@@ -134,29 +133,36 @@ INLINE Step next_share(Step step, const Results *results, ptrdiff_t pixel_bytes)
     return next_step(step, results, pixel_bytes, 1);
 }
 
-INLINE Watch reals_step(const Taps *t, Step step, pyacl_type type, int channels, int taps, bool windowed,
-                        bool careful) {
+INLINE Watch reals_step(const Taps *t, Step step, pyacl_type type, int channels, int taps, bool windowed, Care care) {
     const int pixels = pixels_of_share(step, &t->results);
     prefetch_share(t, step, 1, windowed, channels * type_bytes(type));
     if (type == PYACL_F64)
-        return doubles_step(t, step, pixels, taps, careful);
+        return doubles_step(t, step, pixels, taps, care);
     if (type == PYACL_F32 && channels >= 3)
-        return quads_step(t, step, pixels, channels, taps, careful);
-    return singles_step(t, step, pixels, type, channels, taps, windowed, careful);
+        return quads_step(t, step, pixels, channels, taps, care);
+    return singles_step(t, step, pixels, type, channels, taps, windowed, care);
 }
 
-// Blends quickly up to the first step with a result that is not finite, and from there on carefully.
-INLINE void reals_with(const Taps *given, pyacl_type type, int channels, int taps, bool windowed) {
-    const Taps t = *given;
-    const int pixel_bytes = channels * type_bytes(type);
-    Step step = first_step(&t.results);
-    for (; step.row < t.results.height; step = next_share(step, &t.results, pixel_bytes)) {
-        const Watch watch = reals_step(&t, step, type, channels, taps, windowed, false);
-        if (is_float(type) && saw_non_finite(&watch))
+// Goes on from a step until one is in doubt, and returns that, or the step after the last.
+INLINE Step reals_until_doubt(const Taps *t, Step step, pyacl_type type, int channels, int taps, bool windowed,
+                              Care care) {
+    for (; step.row < t->results.height; step = next_share(step, &t->results, channels * type_bytes(type))) {
+        const Watch watch = reals_step(t, step, type, channels, taps, windowed, care);
+        if (is_float(type) && is_in_doubt(&watch, is_single(type), care))
             break;
     }
-    for (; is_float(type) && step.row < t.results.height; step = next_share(step, &t.results, pixel_bytes)) {
-        const Watch watch = reals_step(&t, step, type, channels, taps, windowed, true);
+    return step;
+}
+
+// Takes more care only from the step that needs it.
+INLINE void reals_with(const Taps *given, pyacl_type type, int channels, int taps, bool windowed) {
+    const Taps t = *given;
+    Step step = reals_until_doubt(&t, first_step(&t.results), type, channels, taps, windowed, QUICK);
+    if (can_be_tolerant(type, taps))
+        step = reals_until_doubt(&t, step, type, channels, taps, windowed, TOLERANT);
+    for (; is_float(type) && step.row < t.results.height;
+         step = next_share(step, &t.results, channels * type_bytes(type))) {
+        const Watch watch = reals_step(&t, step, type, channels, taps, windowed, CAREFUL);
         if (taps > 2 && saw_huge_tap(&watch, is_single(type)))
             sample_in_plain_c(given, step.row, step.column, pixels_of_share(step, &t.results));
     }

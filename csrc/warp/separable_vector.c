@@ -4,9 +4,9 @@
 
 _Static_assert((int)NOT_PICKED == (int)ZERO_BYTE, "controls go to the shuffles as they are");
 
-enum { CHECKED_TOGETHER = 32 }; // vectors that are blended quickly before their results are checked
+enum { CHECKED_FIRST = 8, CHECKED_TOGETHER = 32 }; // vectors that are blended quickly before their results are checked
 
-// `picks` is the table's, and a constant where it is 1.
+// `picks` is the table's, and a constant where it is 1 or 2.
 INLINE vi pick_word(const ColumnTable *table, ptrdiff_t vector, int picks, const uint8_t *src) {
     const ptrdiff_t *windows = table->windows + vector * picks * VECTOR_WINDOWS;
     const uint8_t *controls = table->controls + vector * picks * VECTOR_BYTES;
@@ -25,6 +25,8 @@ static void pick_row(const ColumnTable *table, const uint8_t *src, uint8_t *dst)
     assert(table->values >= VECTOR_BYTES);
     if (table->picks == 1)
         pick_row_with(*table, 1, src, dst);
+    else if (table->picks == 2)
+        pick_row_with(*table, 2, src, dst);
     else
         pick_row_with(*table, table->picks, src, dst);
 }
@@ -34,6 +36,12 @@ static void pick_row(const ColumnTable *table, const uint8_t *src, uint8_t *dst)
 typedef struct {
     ptrdiff_t begin, end;
 } Vectors;
+
+// A row's first check comes early, so that little is done twice where NaN is everywhere.
+INLINE Vectors checked_together(const ColumnTable *table, ptrdiff_t begin, pyacl_type type) {
+    const ptrdiff_t count = is_float(type) ? (begin ? CHECKED_TOGETHER : CHECKED_FIRST) : table->vectors;
+    return (Vectors){.begin = begin, .end = min_of(begin + count, table->vectors)};
+}
 
 // As the deep samplers do it.
 INLINE vi shifted_bytes(const uint8_t *first, ptrdiff_t step, int taps, vi fractions, double keys_a) {
@@ -46,7 +54,7 @@ INLINE vi shifted_bytes(const uint8_t *first, ptrdiff_t step, int taps, vi fract
 }
 
 INLINE Watch across_some(const ColumnTable *table, Vectors some, const uint8_t *src, uint8_t *blended, pyacl_type type,
-                         int taps, int picks, bool careful) {
+                         int taps, int picks, Care care) {
     const bool single = is_single(type);
     const int per_word = taps_per_word(type, taps), word_count = taps / per_word;
     const int lanes = VECTOR_BYTES / table_lane_bytes(type, taps == 2 ? TENT_FILTER : KEYS_FILTER);
@@ -74,25 +82,33 @@ INLINE Watch across_some(const ColumnTable *table, Vectors some, const uint8_t *
                     v[k] = single ? vf_bits(vf_decode(words[k / per_word], k % per_word, type)) : words[k];
             }
             lane_weights(fractions, keys_a, taps, single, weights);
-            value = blend_lanes(v, weights, taps, single, careful);
-            watch_result(&watch, value, single);
+            value = blend_watched(v, weights, taps, single, care, &watch);
+            watch_weights(&watch, weights, weights, single, care);
         }
         vi_store(blended + vector * VECTOR_BYTES, value);
     }
     return watch;
 }
 
-// Quickly up to the first results that are not finite, and from there on carefully.
-INLINE void across_with(ColumnTable table, const uint8_t *src, uint8_t *blended, pyacl_type type, int taps, int picks) {
-    const ptrdiff_t together = is_float(type) ? CHECKED_TOGETHER : table.vectors;
-    for (ptrdiff_t begin = 0; begin < table.vectors; begin += together) {
-        const Vectors some = {.begin = begin, .end = min_of(begin + together, table.vectors)};
-        const Watch watch = across_some(&table, some, src, blended, type, taps, picks, false);
-        if (is_float(type) && saw_non_finite(&watch)) {
-            across_some(&table, (Vectors){.begin = begin, .end = table.vectors}, src, blended, type, taps, picks, true);
-            return;
-        }
+// Goes on from a vector until some are in doubt, and returns the first of those, or the table's count.
+INLINE ptrdiff_t across_until_doubt(const ColumnTable *table, ptrdiff_t begin, const uint8_t *src, uint8_t *blended,
+                                    pyacl_type type, int taps, int picks, Care care) {
+    while (begin < table->vectors) {
+        const Vectors some = checked_together(table, begin, type);
+        const Watch watch = across_some(table, some, src, blended, type, taps, picks, care);
+        if (is_float(type) && is_in_doubt(&watch, is_single(type), care))
+            break;
+        begin = some.end;
     }
+    return begin;
+}
+
+INLINE void across_with(ColumnTable table, const uint8_t *src, uint8_t *blended, pyacl_type type, int taps, int picks) {
+    ptrdiff_t done = across_until_doubt(&table, 0, src, blended, type, taps, picks, QUICK);
+    if (can_be_tolerant(type, taps))
+        done = across_until_doubt(&table, done, src, blended, type, taps, picks, TOLERANT);
+    if (is_float(type))
+        across_some(&table, (Vectors){.begin = done, .end = table.vectors}, src, blended, type, taps, picks, CAREFUL);
 }
 
 INLINE void across_as(const ColumnTable *table, const uint8_t *src, uint8_t *blended, pyacl_type type) {
@@ -102,6 +118,8 @@ INLINE void across_as(const ColumnTable *table, const uint8_t *src, uint8_t *ble
         across_with(*table, src, blended, type, 2, 0);
     else if (table->picks == 1)
         across_with(*table, src, blended, type, 2, 1);
+    else if (table->picks == 2)
+        across_with(*table, src, blended, type, 2, 2);
     else
         across_with(*table, src, blended, type, 2, table->picks);
 }
@@ -114,7 +132,7 @@ static void blend_across(const ColumnTable *table, const uint8_t *src, uint8_t *
 // ---- Down
 
 INLINE Watch down_some(const ColumnTable *table, Vectors some, RowsDown rows, uint8_t *dst, pyacl_type type, int taps,
-                       bool careful) {
+                       Care care) {
     const bool single = is_single(type);
     const int lanes = VECTOR_BYTES / table_lane_bytes(type, taps == 2 ? TENT_FILTER : KEYS_FILTER);
     const int32_t fixed = type == PYACL_U8 ? (int32_t)rows.fraction : 0;
@@ -122,6 +140,7 @@ INLINE Watch down_some(const ColumnTable *table, Vectors some, RowsDown rows, ui
     vr weights[MAX_TAPS];
     lane_weights(vr_set(rows.fraction, single), table->filter->keys_a, taps, single, weights);
     Watch watch = new_watch();
+    watch_weights(&watch, weights, weights, single, care);
     for (ptrdiff_t vector = some.begin; vector < some.end; vector++) {
         uint8_t *results = dst + first_value(table, vector, lanes) * type_bytes(type);
         PREFETCH((uintptr_t)results + (uintptr_t)table->results_ahead);
@@ -132,8 +151,7 @@ INLINE Watch down_some(const ColumnTable *table, Vectors some, RowsDown rows, ui
         } else if (type == PYACL_U8) {
             vi_store_as_u8(results, keys_down(v, keys));
         } else {
-            const vr value = blend_lanes(v, weights, taps, single, careful);
-            watch_result(&watch, value, single);
+            const vr value = blend_watched(v, weights, taps, single, care, &watch);
             if (is_float(type))
                 vr_store_as(results, value, type);
             else
@@ -143,17 +161,26 @@ INLINE Watch down_some(const ColumnTable *table, Vectors some, RowsDown rows, ui
     return watch;
 }
 
-INLINE bool down_with(ColumnTable table, const RowsDown *rows, uint8_t *dst, pyacl_type type, int taps) {
-    const ptrdiff_t together = is_float(type) ? CHECKED_TOGETHER : table.vectors;
-    for (ptrdiff_t begin = 0; begin < table.vectors; begin += together) {
-        const Vectors some = {.begin = begin, .end = min_of(begin + together, table.vectors)};
-        const Watch watch = down_some(&table, some, *rows, dst, type, taps, false);
-        if (is_float(type) && saw_non_finite(&watch)) {
-            down_some(&table, (Vectors){.begin = begin, .end = table.vectors}, *rows, dst, type, taps, true);
-            return false;
-        }
+INLINE ptrdiff_t down_until_doubt(const ColumnTable *table, ptrdiff_t begin, const RowsDown *rows, uint8_t *dst,
+                                  pyacl_type type, int taps, Care care) {
+    while (begin < table->vectors) {
+        const Vectors some = checked_together(table, begin, type);
+        const Watch watch = down_some(table, some, *rows, dst, type, taps, care);
+        if (is_float(type) && is_in_doubt(&watch, is_single(type), care))
+            break;
+        begin = some.end;
     }
-    return true;
+    return begin;
+}
+
+INLINE bool down_with(ColumnTable table, const RowsDown *rows, uint8_t *dst, pyacl_type type, int taps) {
+    ptrdiff_t done = down_until_doubt(&table, 0, rows, dst, type, taps, QUICK);
+    if (!is_float(type) || done == table.vectors)
+        return true;
+    if (can_be_tolerant(type, taps))
+        done = down_until_doubt(&table, done, rows, dst, type, taps, TOLERANT);
+    down_some(&table, (Vectors){.begin = done, .end = table.vectors}, *rows, dst, type, taps, CAREFUL);
+    return false;
 }
 
 INLINE bool down_as(const ColumnTable *table, const RowsDown *rows, uint8_t *dst, pyacl_type type) {

@@ -44,8 +44,9 @@ typedef struct {
 // What later tiles will touch. Tiles jump about too much for the hardware to foresee that, so a sampler asks for a
 // share of it with every SHARE_PIXELS.
 typedef struct {
-    uintptr_t source;  // a later tile reads at about the same offsets from here
-    const Stream *end; // of the streams
+    uintptr_t source;      // a later tile reads at about the same offsets from here
+    uintptr_t more_source; // 0, or the same for a second helping, where neighbouring pixels share few lines
+    const Stream *end;     // of the streams
     Stream streams[MOST_STREAMS];
 } Upcoming;
 
@@ -101,19 +102,19 @@ INLINE ptrdiff_t place_in_step(const Taps *t, Step step, int k) {
     return step.pixel + step.column + 2 * k + row_in_block * (BLOCK_WIDTH - t->results.width);
 }
 
-// The source is asked for at a few pixels, which differ from row to row, so that a turned tile gets all of its rows.
-INLINE void prefetch_source(const Taps *t, Step step, int rows, bool windowed, ptrdiff_t pixel_bytes) {
+// The source is asked for at a few pixels, which differ from turn to turn, so that a turned tile gets all of its rows.
+INLINE void prefetch_source(const Taps *t, uintptr_t source, int turn, Step step, int rows, bool windowed,
+                            ptrdiff_t pixel_bytes) {
     static const uint8_t scattered[16] = {0, 8, 4, 12, 2, 10, 6, 14, 1, 9, 5, 13, 3, 11, 7, 15};
-    const int spacing = pixel_bytes == 1 ? 16 : pixel_bytes <= 4 ? 4 : 2;
-    const ptrdiff_t phase = scattered[step.row & 15] * spacing >> 4;
+    const int spacing = pixel_bytes == 1 ? 16 : 4;
+    const ptrdiff_t phase = scattered[turn & 15] * spacing >> 4;
     const int32_t *offsets =
         t->addresses.offsets +
         (windowed ? corner_index(place_in_step(t, step, 0)) + (phase & -BLOCK_WIDTH) : step.pixel + phase);
-    const uintptr_t upper = t->upcoming->source, lower = upper + (uintptr_t)t->footprint.row_stride;
     UNROLL for (int k = 0; k < SHARE_PIXELS / rows; k += spacing) {
-        PREFETCH(upper + (uintptr_t)offsets[k]);
+        PREFETCH(source + (uintptr_t)offsets[k]);
         if (rows == 2)
-            PREFETCH(lower + (uintptr_t)offsets[k]);
+            PREFETCH(source + (uintptr_t)(offsets[k] + t->footprint.row_stride));
     }
 }
 
@@ -122,7 +123,9 @@ INLINE void prefetch_share(const Taps *t, Step step, int rows, bool windowed, pt
     const Upcoming *upcoming = t->upcoming;
     if (!upcoming)
         return;
-    prefetch_source(t, step, rows, windowed, pixel_bytes);
+    prefetch_source(t, upcoming->source, step.row, step, rows, windowed, pixel_bytes);
+    if (!windowed && upcoming->more_source)
+        prefetch_source(t, upcoming->more_source, step.row ^ 1, step, rows, windowed, pixel_bytes);
     const ptrdiff_t row = step.row + (rows == 2 && step.column & PIXEL_STEP), column = step.column & -SHARE_PIXELS;
     NO_UNROLL for (const Stream *stream = upcoming->streams; stream < upcoming->end; stream++) {
         const uintptr_t burst = stream->first + (uintptr_t)(column * stream->across + row * stream->down);

@@ -100,12 +100,15 @@ void foresee(const WarpJob *job, const LocatedTile *tile, ptrdiff_t pass_index, 
              Upcoming *upcoming) {
     const Coming coming = coming_after(job, tile->region, pass_index);
     upcoming->end = list_streams(job, tile->region, coming, upcoming);
-    upcoming->source = (uintptr_t)base; // a copy is in the cache already
-    if (tile->plan.kind != LENT_FOOTPRINT)
+    upcoming->source = (uintptr_t)base;
+    upcoming->more_source = 0;
+    if (tile->plan.kind != LENT_FOOTPRINT) // a copy is in the cache already
         return;
     const ptrdiff_t channels_on = first_channel(job->passes, coming.pass_index, &job->output) -
                                   first_channel(job->passes, pass_index, &job->output);
     upcoming->source += (uintptr_t)(channels_on * job->source.images.channel_stride);
     if (coming.pass_index <= pass_index)
         upcoming->source += (uintptr_t)source_lead(job, tile);
+    if (job->reads_sparsely) // a blend that shrinks shares no row of taps with the pixels above
+        upcoming->more_source = upcoming->source - (uintptr_t)(job->filter->taps > 1 ? tile->plan.row_stride : 0);
 }
