@@ -50,6 +50,15 @@ JOBS = {
         for w in (1, 2, 3, 4, 6, 8, 12, 16)
     },
     "channels swapped": (lambda: items((30001, 3), 1)[:, ::-1], "overlapping_picks", IN_ORDER[:2]),
+    **{
+        f"{n} pixels of 3 x {w} swapped": (
+            lambda w=w, n=n: items((5, n + 2, 3), w)[:, 2:, ::-1],
+            "reversed_channels",
+            ["blocks"],
+        )
+        for w in (1, 2, 4)
+        for n in (43, 64, 101, 33001)
+    },
     "long runs": (lambda: items((3, 2, 40001), 1).transpose(1, 0, 2), "runs", ["blocks", "streamed"]),
     "crop": (lambda: items((70, 1500), 1)[:, 3:1400], "items", IN_ORDER),
     "stepped": (lambda: items((40, 600), 16)[:, ::2], "items", IN_ORDER),

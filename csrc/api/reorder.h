@@ -6,7 +6,8 @@
 enum { PYACL_CONSTANT_CHANNEL = -1 };
 
 // Both sides are one image of packed pixels, with items of 1, 2 or 4 bytes. The source has up to 4 channels, and the
-// output 3 or 4. They may be the same memory if they have the same channel count and strides.
+// output 3 or 4. They may be the same memory if they have the same channel count and strides. A source of
+// one channel goes to the first three, and a fourth is the constant.
 typedef struct {
     pyacl_images source, output;
     int channels[4];     // for each of the output's, one of the source's or PYACL_CONSTANT_CHANNEL

@@ -47,7 +47,16 @@ void swap_rows_scalar(const RowMove *move) {
     }
 }
 
+static void reverse_channels(const RowMove *move) {
+    const RowMove m = *move;
+    for (ptrdiff_t y = 0; y < m.height; y++)
+        for (ptrdiff_t at = 0; at < m.row_bytes; at += m.pixel_bytes)
+            reverse_pixel(m.src + y * m.src_row_stride + at, m.dst + y * m.dst_row_stride + at, m.pixel_bytes / 3);
+}
+
 INSTALLER(reorder, scalar) {
-    reorder_kernels[isa] =
-        (ReorderKernels){.reorder = reorder, .move_rows = move_rows_scalar, .swap_rows = swap_rows_scalar};
+    reorder_kernels[isa] = (ReorderKernels){.reorder = reorder,
+                                            .move_rows = move_rows_scalar,
+                                            .swap_rows = swap_rows_scalar,
+                                            .reverse_channels = reverse_channels};
 }

@@ -7,7 +7,8 @@
 enum { BYTES_PER_NANOSECOND = 30 }; // read and written, roughly
 
 typedef struct {
-    void (*kernel)(const Reordering *reordering);
+    const ReorderKernels *kernels;
+    bool reverses_three; // channels, into other memory
     Reordering whole;
 } ReorderJob;
 
@@ -23,7 +24,17 @@ static void reorder_rows(const void *argument, ptrdiff_t begin, ptrdiff_t end, v
         part.width *= part.height;
         part.height = 1;
     }
-    job->kernel(&part);
+    if (!job->reverses_three) {
+        job->kernels->reorder(&part);
+        return;
+    }
+    job->kernels->reverse_channels(&(RowMove){.src = (uint8_t *)part.src,
+                                              .dst = part.dst,
+                                              .row_bytes = part.width * part.dst_pixel_bytes,
+                                              .height = part.height,
+                                              .src_row_stride = part.src_row_stride,
+                                              .dst_row_stride = part.dst_row_stride,
+                                              .pixel_bytes = part.dst_pixel_bytes});
 }
 
 bool pyacl_reorder(const pyacl_reordering *call) {
@@ -38,7 +49,8 @@ bool pyacl_reorder(const pyacl_reordering *call) {
                         .dst_row_stride = output->row_stride,
                         .src_pixel_bytes = (int)source->channels * item_bytes,
                         .dst_pixel_bytes = (int)output->channels * item_bytes,
-                        .group_pixels = 4 / item_bytes};
+                        .group_pixels = 4 / item_bytes,
+                        .repeats_channel = source->channels == 1};
     for (int pixel = 0, at = 0; pixel < whole.group_pixels; pixel++) {
         for (int c = 0; c < output->channels; c++) {
             const bool is_constant = call->channels[c] == PYACL_CONSTANT_CHANNEL;
@@ -49,7 +61,11 @@ bool pyacl_reorder(const pyacl_reordering *call) {
             }
         }
     }
-    const ReorderJob job = {.kernel = reorder_kernels[active_isa()].reorder, .whole = whole};
+    const bool is_reversal = call->channels[0] == 2 && call->channels[1] == 1 && call->channels[2] == 0;
+    const ReorderJob job = {.kernels = &reorder_kernels[active_isa()],
+                            .reverses_three = is_reversal && source->channels == 3 && output->channels == 3 &&
+                                              source->data != output->data,
+                            .whole = whole};
     const double bytes = (double)whole.height * (double)whole.width * (whole.src_pixel_bytes + whole.dst_pixel_bytes);
     return parallel_for(reorder_rows, &job, whole.height, bytes / BYTES_PER_NANOSECOND);
 }

@@ -120,6 +120,9 @@ static const Family *first_family_that_takes(Plan *plan) {
     family = plan_mirror(plan);
     if (takes(&plan->copy, family, true))
         return family;
+    family = plan_reversed_channels(plan);
+    if (takes(&plan->copy, family, true))
+        return family;
     family = plan_for_vectors(plan);
     if (takes(&plan->copy, family, true))
         return family;

@@ -45,6 +45,7 @@ void cut_for_route(Plan *plan, RouteId route);
 // Each of these groups the axes and returns the family, or NULL if it does not take the copy with the walk's kernels.
 const Family *plan_runs(Plan *plan);
 const Family *plan_mirror(Plan *plan);
+const Family *plan_reversed_channels(Plan *plan);
 const Family *plan_channels(Plan *plan, int across);
 const Family *plan_transpose(Plan *plan, bool with_short_side);
 const Family *plan_item_matrix(Plan *plan);

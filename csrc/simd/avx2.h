@@ -84,9 +84,9 @@ INLINE void vi_store_block_rows(uint8_t *top, uint8_t *bottom, vi v) {
 }
 
 INLINE void vi_store_12_per_quad(uint8_t *p, vi v) {
-    vi packed = _mm256_permutevar8x32_epi32(v, _mm256_setr_epi32(0, 1, 2, 4, 5, 6, 0, 0));
-    vi_store_quad(p, packed, 0);
-    store_low_half(p + 16, vi_quad(packed, 1));
+    const vi overlapping = _mm256_permutevar8x32_epi32(v, _mm256_setr_epi32(0, 1, 2, 4, 2, 4, 5, 6));
+    vi_store_quad(p, overlapping, 0);
+    vi_store_quad(p + 8, overlapping, 1);
 }
 
 INLINE unsigned vf_nan_bits(vf v) { return (unsigned)_mm256_movemask_ps(_mm256_cmp_ps(v, v, _CMP_UNORD_Q)); }

@@ -36,13 +36,20 @@ INLINE vi pairing(int channels) {
     return vi_repeat_quad(pair_taps[channels - 2]);
 }
 
-// Stores the low 3 bytes of each 32-bit lane, packed.
-// If it `may_run_on`, narrow vectors write 4 bytes of junk after them, which is cheaper.
+// As vi_store_12_per_quad, but narrow vectors write 4 bytes of junk after the rest, which is cheaper.
+INLINE void vi_store_12_and_junk(uint8_t *p, vi v) {
+    if (QUADS <= 2)
+        UNROLL for (int q = 0; q < QUADS; q++) vi_store_quad(p + 12 * q, v, q);
+    else
+        vi_store_12_per_quad(p, v);
+}
+
+// Stores the low 3 bytes of each 32-bit lane, packed, and if it `may_run_on` perhaps 4 bytes of junk.
 INLINE void vi_store_triples(uint8_t *p, vi v, bool may_run_on) {
     static const uint8_t drop_fourth[16] = {0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14};
     const vi triples = vi_shuffle(v, vi_repeat_quad(drop_fourth));
-    if (may_run_on && QUADS <= 2)
-        UNROLL for (int q = 0; q < QUADS; q++) vi_store_quad(p + 12 * q, triples, q);
+    if (may_run_on)
+        vi_store_12_and_junk(p, triples);
     else
         vi_store_12_per_quad(p, triples);
 }
