@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.26)
+cmake_minimum_required(VERSION 3.27)
 project(pyacl LANGUAGES C)
 
 option(PYACL_WERROR "Treat compiler warnings in csrc/ as errors" OFF)
@@ -40,6 +40,13 @@ function(add_instruction_set isa flags msvc_flags)
   endif()
   add_kernel_library(${isa} ${vector_sources})
   target_compile_definitions(${isa} PRIVATE ISA=${isa} ISA_HEADER="simd/${isa}.h")
+  # Both shorten a source install. The kernels unroll by hand, and are as fast without -O3.
+  if(CMAKE_C_COMPILER_ID STREQUAL "GNU" AND CMAKE_C_FLAGS_RELEASE MATCHES "-O3" AND NOT PYACL_SIMDE)
+    target_compile_options(${isa} PRIVATE $<$<CONFIG:Release>:-O2>)
+    if(isa MATCHES "avx")
+      target_precompile_headers(${isa} PRIVATE <immintrin.h>)
+    endif()
+  endif()
   separate_arguments(flags)
   target_compile_options(${isa} PRIVATE "$<IF:$<C_COMPILER_ID:MSVC>,${msvc_flags},${flags}>")
   set(instruction_sets "${instruction_sets}ISA(${isa})\n" PARENT_SCOPE)
@@ -90,6 +97,7 @@ add_custom_command(
   OUTPUT _core.c
   COMMAND ${Python_EXECUTABLE} -m cython ${CMAKE_CURRENT_SOURCE_DIR}/pyacl/_core.pyx --output-file _core.c
   DEPENDS ${binding_sources}
+  DEPENDS_EXPLICIT_ONLY # so that it need not wait for the kernels
   VERBATIM)
 if(SKBUILD_SABI_VERSION)
   set(stable_abi USE_SABI ${SKBUILD_SABI_VERSION})
