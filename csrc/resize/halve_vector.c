@@ -38,19 +38,23 @@ INLINE vi float_means(const vi top[2], const vi bottom[2], bool careful) {
 // A quad per pixel of three or four float32 channels. With three, it reads and writes a value beyond its pixel, so the
 // last pixel is left to scalar code.
 INLINE void halve_quads(Halving halving, int channels, bool careful) {
+    enum { STEP = PIXEL_GROUP / 2 };
     const ptrdiff_t pixel_bytes = 4 * channels, pixels = halving.pixels - (channels == 3);
     int32_t offsets[QUADS];
     UNROLL for (int q = 0; q < QUADS; q++) offsets[q] = 2 * q * (int32_t)pixel_bytes;
-    for (ptrdiff_t i = 0; i < pixels; i = next_block(i, QUADS, pixels)) {
-        prefetch_ahead(halving.dst + i * pixel_bytes, 1);
-        vi columns[2];
-        UNROLL for (int k = 0; k < 2; k++) {
-            const ptrdiff_t at = (2 * i + k) * pixel_bytes;
-            columns[k] = halfway(vi_gather_quads(halving.top + at, offsets, 1),
-                                 vi_gather_quads(halving.bottom + at, offsets, 1), careful);
+    for (ptrdiff_t first = 0; first < pixels; first = next_block(first, STEP, pixels)) {
+        prefetch_ahead(halving.dst + first * pixel_bytes, STEP * pixel_bytes);
+        const uint8_t *top = halving.top + 2 * first * pixel_bytes, *bottom = halving.bottom + 2 * first * pixel_bytes;
+        UNROLL for (int i = 0; i < STEP; i += QUADS) {
+            vi columns[2];
+            UNROLL for (int k = 0; k < 2; k++) {
+                const ptrdiff_t at = (2 * i + k) * pixel_bytes;
+                columns[k] =
+                    halfway(vi_gather_quads(top + at, offsets, 1), vi_gather_quads(bottom + at, offsets, 1), careful);
+            }
+            const vi means = halfway(columns[0], columns[1], careful);
+            UNROLL for (int q = 0; q < QUADS; q++) vi_store_quad(halving.dst + (first + i + q) * pixel_bytes, means, q);
         }
-        const vi means = halfway(columns[0], columns[1], careful);
-        UNROLL for (int q = 0; q < QUADS; q++) vi_store_quad(halving.dst + (i + q) * pixel_bytes, means, q);
     }
     halving.top += 2 * pixels * pixel_bytes;
     halving.bottom += 2 * pixels * pixel_bytes;

@@ -26,14 +26,12 @@ typedef struct {
     Region place;       // in the output
     AxisPositions rows; // from the place's first
     ColumnTable table;
-    ptrdiff_t bands;
+    ptrdiff_t bands, pitch; // of the scratch's rows
     atomic_bool *needs_samplers;
 } Strip;
 
 static uint8_t *scratch_row(const Strip *strip, int64_t slot, Scratch *scratch) {
-    return scratch->blended +
-           slot *
-               (round_up(strip->table.vectors * strip->job->kernels->separable.vector_bytes, CACHE_LINE) + CACHE_LINE);
+    return scratch->blended + slot * strip->pitch;
 }
 
 // The samplers scale taps that could overshoot to infinity, which a blend of whole rows cannot.
@@ -58,10 +56,11 @@ static void make_row(const Strip *strip, const pyacl_images *source, ptrdiff_t i
     }
     RowsDown down = {.fraction = strip->rows.fractions[y]};
     for (int64_t row = first_row; row < first_row + taps; row++) {
-        uint8_t *blended = scratch_row(strip, row % taps, scratch);
-        if (scratch->source_rows[row % taps] != row)
+        const int64_t slot = row & (taps - 1);
+        uint8_t *blended = scratch_row(strip, slot, scratch);
+        if (scratch->source_rows[slot] != row)
             kernels->blend_across(&strip->table, pixel_address(source, image, 0, row), blended);
-        scratch->source_rows[row % taps] = row;
+        scratch->source_rows[slot] = row;
         down.rows[row - first_row] = blended;
     }
     const bool finite = kernels->blend_down(&strip->table, &down, dst);
@@ -164,6 +163,7 @@ static bool run_strip(const Axes *axes, Region place) {
                    .bands = ceil_div(place.height, BAND_ROWS),
                    .needs_samplers = &needs_samplers};
     void *table = build_column_table(job, skipping(axes->columns, place.x), place.width, &strip.table);
+    strip.pitch = round_up(strip.table.vectors * job->kernels->separable.vector_bytes, CACHE_LINE) + CACHE_LINE;
     const bool goes_up = strip.rows.cells[place.height - 1] < strip.rows.cells[0];
     strip.table.source_ahead = goes_up ? -job->source.images.row_stride : job->source.images.row_stride;
     strip.table.results_ahead = stores_plainly(&job->output) ? job->output.images.row_stride : 0;

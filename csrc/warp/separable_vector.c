@@ -4,15 +4,15 @@
 
 _Static_assert((int)NOT_PICKED == (int)ZERO_BYTE, "controls go to the shuffles as they are");
 
-enum { CHECKED_FIRST = 8, CHECKED_TOGETHER = 32 }; // vectors that are blended quickly before their results are checked
+enum { CHECKED_FIRST = 8, CHECKED_TOGETHER = 64 }; // vectors that are blended quickly before their results are checked
 
 // `picks` is the table's, and a constant where it is 1 or 2.
 INLINE vi pick_word(const ColumnTable *table, ptrdiff_t vector, int picks, const uint8_t *src) {
     const ptrdiff_t *windows = table->windows + vector * picks * VECTOR_WINDOWS;
     const uint8_t *controls = table->controls + vector * picks * VECTOR_BYTES;
     vi word = vi_pick_only(src, windows, vi_load(controls));
-    NO_UNROLL for (int pick = 1; pick < picks; pick++) word =
-        vi_pick(word, src, windows + pick * VECTOR_WINDOWS, vi_load(controls + pick * VECTOR_BYTES));
+    for (int pick = 1; pick < picks; pick++)
+        word = vi_pick(word, src, windows + pick * VECTOR_WINDOWS, vi_load(controls + pick * VECTOR_BYTES));
     return word;
 }
 
@@ -131,32 +131,54 @@ static void blend_across(const ColumnTable *table, const uint8_t *src, uint8_t *
 
 // ---- Down
 
+// The weights of the rows, in the form that the type needs.
+typedef struct {
+    vi fixed;
+    KeysWeights keys;
+    vr reals[MAX_TAPS];
+} DownWeights;
+
+INLINE void down_vector(const RowsDown *rows, ptrdiff_t vector, const DownWeights *weights, uint8_t *results,
+                        pyacl_type type, int taps, Care care, Watch *watch) {
+    vi v[MAX_TAPS];
+    UNROLL for (int k = 0; k < taps; k++) v[k] = vi_load(rows->rows[k] + vector * VECTOR_BYTES);
+    if (type == PYACL_U8 && taps == 2) {
+        vi_store16_as_u8(results, tent_down(v[0], v[1], weights->fixed));
+    } else if (type == PYACL_U8) {
+        vi_store_as_u8(results, keys_down(v, weights->keys));
+    } else {
+        const vr value = blend_watched(v, weights->reals, taps, is_single(type), care, watch);
+        if (is_float(type))
+            vr_store_as(results, value, type);
+        else
+            vi_store_low_bytes(results, vf_encode(vf_from_bits(value), type, taps == 2), type_bytes(type));
+    }
+}
+
 INLINE Watch down_some(const ColumnTable *table, Vectors some, RowsDown rows, uint8_t *dst, pyacl_type type, int taps,
                        Care care) {
+    enum { TOGETHER = 4 }; // vectors
     const bool single = is_single(type);
     const int lanes = VECTOR_BYTES / table_lane_bytes(type, taps == 2 ? TENT_FILTER : KEYS_FILTER);
+    const ptrdiff_t step = lanes * type_bytes(type);
     const int32_t fixed = type == PYACL_U8 ? (int32_t)rows.fraction : 0;
-    const KeysWeights keys = lane_weights_u8(vi_set32(fixed), table->filter->keys_a);
-    vr weights[MAX_TAPS];
-    lane_weights(vr_set(rows.fraction, single), table->filter->keys_a, taps, single, weights);
+    DownWeights weights = {.fixed = vi_set32((fixed >> 1) * 0x00010001),
+                           .keys = lane_weights_u8(vi_set32(fixed), table->filter->keys_a)};
+    lane_weights(vr_set(rows.fraction, single), table->filter->keys_a, taps, single, weights.reals);
     Watch watch = new_watch();
-    watch_weights(&watch, weights, weights, single, care);
-    for (ptrdiff_t vector = some.begin; vector < some.end; vector++) {
+    watch_weights(&watch, weights.reals, weights.reals, single, care);
+    ptrdiff_t vector = some.begin;
+    const ptrdiff_t unmoved = min_of(some.end, table->vectors - 1);
+    for (; taps == 2 && care != CAREFUL && vector + TOGETHER <= unmoved; vector += TOGETHER) {
+        UNROLL for (ptrdiff_t at = 0; at < TOGETHER * step; at += CACHE_LINE)
+            PREFETCH((uintptr_t)dst + (uintptr_t)(vector * step + at + table->results_ahead));
+        UNROLL for (int k = 0; k < TOGETHER; k++)
+            down_vector(&rows, vector + k, &weights, dst + (vector + k) * step, type, taps, care, &watch);
+    }
+    for (; vector < some.end; vector++) {
         uint8_t *results = dst + first_value(table, vector, lanes) * type_bytes(type);
         PREFETCH((uintptr_t)results + (uintptr_t)table->results_ahead);
-        vi v[MAX_TAPS];
-        UNROLL for (int k = 0; k < taps; k++) v[k] = vi_load(rows.rows[k] + vector * VECTOR_BYTES);
-        if (type == PYACL_U8 && taps == 2) {
-            vi_store16_as_u8(results, tent_down(v[0], v[1], vi_set32((fixed >> 1) * 0x00010001)));
-        } else if (type == PYACL_U8) {
-            vi_store_as_u8(results, keys_down(v, keys));
-        } else {
-            const vr value = blend_watched(v, weights, taps, single, care, &watch);
-            if (is_float(type))
-                vr_store_as(results, value, type);
-            else
-                vi_store_low_bytes(results, vf_encode(vf_from_bits(value), type, taps == 2), type_bytes(type));
-        }
+        down_vector(&rows, vector, &weights, results, type, taps, care, &watch);
     }
     return watch;
 }
