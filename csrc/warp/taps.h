@@ -106,12 +106,12 @@ INLINE ptrdiff_t place_in_step(const Taps *t, Step step, int k) {
 INLINE void prefetch_source(const Taps *t, uintptr_t source, int turn, Step step, int rows, bool windowed,
                             ptrdiff_t pixel_bytes) {
     static const uint8_t scattered[16] = {0, 8, 4, 12, 2, 10, 6, 14, 1, 9, 5, 13, 3, 11, 7, 15};
-    const int spacing = pixel_bytes == 1 ? 16 : 4;
+    const int spacing = pixel_bytes == 1 ? 16 : 4, columns = SHARE_PIXELS / rows;
     const ptrdiff_t phase = scattered[turn & 15] * spacing >> 4;
     const int32_t *offsets =
         t->addresses.offsets +
         (windowed ? corner_index(place_in_step(t, step, 0)) + (phase & -BLOCK_WIDTH) : step.pixel + phase);
-    UNROLL for (int k = 0; k < SHARE_PIXELS / rows; k += spacing) {
+    UNROLL for (int k = 0; k < columns; k += spacing) {
         PREFETCH(source + (uintptr_t)offsets[k]);
         if (rows == 2)
             PREFETCH(source + (uintptr_t)(offsets[k] + t->footprint.row_stride));
