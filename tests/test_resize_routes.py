@@ -85,6 +85,13 @@ def test_a_route_reads_nothing_beyond_the_image(route):
             assert_same(steered(guarded(image, place), (2, shape[1]), [route], rivals, **mode)[0], expected)
 
 
+@pytest.mark.parametrize("interpolation", ["nearest", "label"])
+def test_copied_pixels_of_any_length_are_not_read_beyond_the_image(interpolation):
+    for channels, width, box in itertools.product(range(1, 51), [9, 40], [None, (20, 0, 0, 2)]):
+        image, options = noise((2, 20, channels)), {"interpolation": interpolation, "layout": "HWC", "box": box}
+        between_guards(pyacl.resize, image, (3, width), places=["end"], **options)
+
+
 @each_mode
 @pytest.mark.parametrize("dtype", ["u1", "i1", "u2", "f4", "f8"])
 def test_any_order_in_memory_gives_the_same_bytes(mode, dtype):

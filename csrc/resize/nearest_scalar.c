@@ -41,12 +41,13 @@ void arrange_pixel_copies(ColumnFilter *filter, uint8_t *room) {
     (void)room;
     filter->across = copy_pixels_across;
     filter->stores_exactly = true;
-    // Offsets rise or fall. Only if they rise are those that would read too far among the last.
+    // Where offsets rise, those that would read too far are the last, and are copied exactly.
     const ptrdiff_t moved = moved_bytes(filter->channels);
-    filter->read_bytes = max_of(filter->read_bytes, filter->offsets[0] + moved);
     filter->steps = filter->pixels - (moved > filter->channels);
     while (filter->steps > 0 && filter->offsets[filter->steps - 1] + moved > filter->read_bytes)
         filter->steps--;
+    for (ptrdiff_t i = 0; i < filter->steps && moved > filter->channels; i++)
+        filter->read_bytes = max_of(filter->read_bytes, filter->offsets[i] + moved);
 }
 
 static void copy_row(uint8_t *dst, const uint8_t *src, ptrdiff_t bytes) { memcpy(dst, src, (size_t)bytes); }
