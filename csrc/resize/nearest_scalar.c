@@ -18,6 +18,22 @@ INLINE void copy_pixels(ColumnFilter filter, const uint8_t *const *src, uint8_t 
     }
 }
 
+// Row by row, since a long pixel's offset is little of the work, and in moves whose last ends with the pixel.
+static void copy_long_pixels(ColumnFilter filter, const uint8_t *const *src, uint8_t *const *dst) {
+    enum { MOVE = 32 };
+    const ptrdiff_t last = filter.channels - MOVE;
+    for (int row = 0; row < ROWS_TOGETHER; row++) {
+        for (ptrdiff_t i = 0; i < filter.pixels; i++) {
+            const uint8_t *from = src[row] + filter.offsets[i];
+            uint8_t *to = dst[row] + i * filter.channels;
+            prefetch_ahead(to, filter.channels);
+            for (ptrdiff_t at = 0; at < last; at += MOVE)
+                memcpy(to + at, unforeseen(from + at), MOVE);
+            memcpy(to + last, from + last, MOVE);
+        }
+    }
+}
+
 // The size of the fewest moves that cover a pixel. A long one is copied exactly.
 static ptrdiff_t moved_bytes(ptrdiff_t bytes) {
     return bytes <= 2 || bytes > 48 ? bytes : bytes <= 4 ? 4 : bytes <= 8 ? 8 : round_up(bytes, 16);
@@ -33,7 +49,7 @@ static void copy_pixels_across(const ColumnFilter *filter, const uint8_t *const 
     case 16: copy_pixels(*filter, src, dst, 16); break;
     case 32: copy_pixels(*filter, src, dst, 32); break;
     case 48: copy_pixels(*filter, src, dst, 48); break;
-    default: copy_pixels(*filter, src, dst, moved);
+    default: copy_long_pixels(*filter, src, dst);
     }
 }
 
