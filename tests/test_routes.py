@@ -134,6 +134,7 @@ FOLDING = BORDERS[1:]
 UNPADDED = ("warp.padded", "warp.copied_source")
 BY_PIXELS = (
     "coordinates.nearest_rays",
+    "coordinates.projected_cells",
     "coordinates.kernel_cells",
     "coordinates.holes",
     "coordinates.affine_terms",
@@ -145,6 +146,7 @@ SAMPLING_ROUTES = {
     "coordinates.affine_terms": [Case(("slight turn", "turn"), SINGLES)],
     "coordinates.rays": [Case(("tilt",), (("u1", 1), ("u1", 3), ("u1", 7)), BLENDS)],
     "coordinates.nearest_rays": [Case(("tilt", "tilted halves"), interpolations=("nearest",))],
+    "coordinates.projected_cells": [Case(("tilt",), SINGLES[2:], BLENDS)],
     "coordinates.maps_in_place": [Case(("lens", "paired lens", "scattered", "holes"), SINGLES)],
     "coordinates.kernel_cells": [Case(("lens", "float64 lens", "scattered"))],
     "coordinates.holes": [Case(("holes", "float64 holes"), borders=FOLDING)],
@@ -256,6 +258,17 @@ def test_a_plan_serves_every_instruction_set(interpolation, dtype):
         pyacl.set_isa(user)
         result, _ = steered(call, expected, "end", ["warp.ready_windows", "warp.windows"])
         assert_same(result, expected, f"by a plan from {maker}")
+
+
+@pytest.mark.parametrize("residue", [0, 3e-10, -3e-10])
+def test_a_perspective_warp_snaps_to_whole_coordinates(residue):
+    image = noise((*SOURCE, 1), "f4")
+    image[:, 1::2] = np.nan
+    matrix = np.array([[2, 0, 2 + residue], [0, 1, 3.5], [0, 1e-3, 1]])  # only the first row's x is whole
+    for isa in ISAS:
+        pyacl.set_isa(isa)
+        result = Scene(matrix=matrix, shape=(8, 64)).call(image, "linear", "edge")()
+        assert np.isfinite(result[0]).all()
 
 
 @pytest.mark.parametrize("seed", range(6))

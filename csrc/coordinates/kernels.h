@@ -133,6 +133,8 @@ typedef struct {
     // The coordinates of output pixels [u, u + width) x [v, v + height).
     void (*project)(const double matrix[9], double u, double v, int width, int height, Precision precision, double *x,
                     double *y);
+    // `project` and `split_doubles` at once, for FLOAT_FRACTION. It may give up where a coordinate needs snapping.
+    bool (*project_to_cells)(const double matrix[9], Region tile, PositionStore *store, Bounds *bounds);
     void (*blend_nodes)(const GridSegment *segment, GridLines *lines);
     // The lines are in fixed point for FIXED_FRACTION, and only then.
     void (*follow_lines)(const GridRows *rows, Precision precision, double *x, double *y);

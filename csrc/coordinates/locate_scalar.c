@@ -88,6 +88,17 @@ static void project(const double m[9], double u, double v, int width, int height
     }
 }
 
+static bool project_to_cells(const double m[9], Region tile, PositionStore *store, Bounds *bounds) {
+    for (int row = 0; row < tile.height; row++) {
+        double x[ANCHOR_SPACING], y[ANCHOR_SPACING];
+        project(m, (double)tile.x, (double)(tile.y + row), (int)tile.width, 1, FLOAT_FRACTION, x, y);
+        for (int column = 0; column < tile.width; column++)
+            split_and_saturate(x[column], y[column], FLOAT_FRACTION, row * (int)tile.width + column, store);
+    }
+    *bounds = bound_cells(store->cells, (int)(tile.width * tile.height));
+    return true;
+}
+
 static void unpack_fractions(const PackedFractions *given, int count, Precision precision,
                              FractionStore *restrict fractions) {
     const PackedFractions packed = *given;
@@ -110,6 +121,7 @@ INSTALLER(locate, scalar) {
     kernels->follow_rays = follow_rays;
     kernels->add_terms = add_terms;
     kernels->project = project;
+    kernels->project_to_cells = project_to_cells;
     kernels->unpack_fractions = unpack_fractions;
     kernels->bound_cells = bound_cells;
 }

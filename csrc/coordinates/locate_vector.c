@@ -242,6 +242,53 @@ static void project(const double m[9], double u, double v, int width, int height
     }
 }
 
+// What a row of a matrix makes of each column of a tile. Columns beyond it repeat the last, which keeps the bounds.
+typedef struct {
+    vd terms[2 * ANCHOR_SPACING / LANES];
+} ColumnProducts;
+
+INLINE void multiply_columns(double factor, Region tile, ColumnProducts *products) {
+    double terms[ANCHOR_SPACING];
+    for (int column = 0; column < ANCHOR_SPACING; column++)
+        terms[column] = factor * ((double)tile.x + (column < (int)tile.width ? column : (int)tile.width - 1));
+    memcpy(products->terms, terms, sizeof terms);
+}
+
+// Snapping changes only fractions that are next to 0 or 1, so it is enough to watch for those.
+static bool project_to_cells(const double m[9], Region tile, PositionStore *store, Bounds *bounds) {
+    assert(tile.width <= ANCHOR_SPACING);
+    ColumnProducts columns[3];
+    UNROLL for (int axis = 0; axis < 3; axis++) multiply_columns(m[3 * axis], tile, &columns[axis]);
+    LaneBounds cells = no_bounds();
+    vi least = vf_bits(vf_set(1)), most = vi_set32(0); // fractions are in the order of their bits
+    for (ptrdiff_t row = 0; row < tile.height; row++) {
+        vd starts[3];
+        UNROLL for (int axis = 0; axis < 3; axis++) starts[axis] =
+            vd_set(m[3 * axis + 1] * (double)(tile.y + row) + m[3 * axis + 2]);
+        for (ptrdiff_t k = 0; k * LANES < tile.width; k++) {
+            const ptrdiff_t i = row * tile.width + k * LANES;
+            vd scales[2];
+            UNROLL for (int half = 0; half < 2; half++) scales[half] =
+                vd_div(vd_set(1), vd_add(columns[2].terms[2 * k + half], starts[2]));
+            vi whole[2];
+            UNROLL for (int axis = 0; axis < 2; axis++) {
+                double values[LANES];
+                UNROLL for (int half = 0; half < 2; half++)
+                    vd_store(values + half * LANES / 2,
+                             vd_mul(vd_add(columns[axis].terms[2 * k + half], starts[axis]), scales[half]));
+                float *fractions = (axis ? store->fractions.floats.y : store->fractions.floats.x) + i;
+                whole[axis] = split_double(values, FLOAT_FRACTION, fractions, NULL);
+                least = vi_min32(least, vi_load(fractions));
+                most = vi_max32(most, vi_load(fractions));
+            }
+            include_cells(&cells, store_whole(whole[0], whole[1], i, store));
+        }
+    }
+    *bounds = merge_lanes(cells);
+    const vi lowest_safe = vf_bits(vf_set(2 * (float)SNAP_DISTANCE)), highest_safe = vf_bits(vf_set(0x1.fffffep-1f));
+    return !(vm_bits(vi_greater32(lowest_safe, least)) | vm_bits(vi_greater32(most, highest_safe)));
+}
+
 // ---- Plans
 
 static void unpack_fractions(const PackedFractions *given, int count, Precision precision, FractionStore *fractions) {
@@ -268,6 +315,7 @@ INSTALLER(locate, ISA) {
     kernels->follow_rays = follow_rays;
     kernels->add_terms = add_terms;
     kernels->project = project;
+    kernels->project_to_cells = project_to_cells;
     kernels->unpack_fractions = unpack_fractions;
     kernels->bound_cells = bound_cells;
 }

@@ -120,6 +120,11 @@ INLINE Positions *locate_in_whole_source(const Coordinates *coordinates, const d
         coordinates->precision == NO_FRACTION ? locate_nearest_by_rays(coordinates, m, tile, scratch) : NULL;
     if (nearest)
         return nearest;
+    Bounds bounds;
+    if (coordinates->precision == FLOAT_FRACTION &&
+        coordinates->kernels->project_to_cells(m, tile, &scratch->store, &bounds) && !is_saturated(bounds) &&
+        take_route("coordinates.projected_cells", true))
+        return positions_in(&scratch->store, tile, bounds);
     project_tile(coordinates, m, tile, scratch);
     return positions_from_doubles(coordinates, tile, scratch);
 }
