@@ -204,6 +204,7 @@ INLINE void mirror_apart(RowMove m, Mirror mirror) {
         ptrdiff_t from = last;
         UNROLL_BY_4 for (; from > mirror.spare; from -= mirror.step) {
             prefetch_range((uintptr_t)src + (uintptr_t)(ahead + last - from), 1);
+            PREFETCH((uintptr_t)dst + (uintptr_t)(m.dst_row_stride + last - from));
             store_groups_and_junk(dst + last - from,
                                   vi_pick_only(src + from - mirror.spare, mirror.windows, mirror.spare_before),
                                   mirror.quad_bytes);

@@ -104,6 +104,7 @@ INLINE Watch deep_step(const Taps *t, Step step, pyacl_type type, int taps, Care
         return double_pairs_step(t, step, taps, care);
     for (ptrdiff_t k = 0; k < min_of(PIXEL_STEP, t->results.width - step.column); k++) {
         uint8_t *dst = step.dst + k * t->results.pixel_stride;
+        prefetch_long_pixel(t, step.pixel + k);
         if (type != PYACL_U8)
             deep_reals(t, step.pixel + k, keys_a, type, taps, care, &watch, dst);
         else if (taps == 2)

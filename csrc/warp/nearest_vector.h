@@ -78,6 +78,7 @@ INLINE void nearest_long(const Taps *given, ptrdiff_t size) {
         for (ptrdiff_t k = 0; k < min_of(PIXEL_STEP, t.results.width - step.column); k++) {
             const uint8_t *src = t.footprint.base + t.addresses.offsets[step.pixel + k];
             uint8_t *dst = step.dst + k * step_bytes;
+            prefetch_long_pixel(&t, step.pixel + k);
             for (ptrdiff_t at = 0; at < last && size == VECTOR_BYTES; at += size)
                 vi_store(dst + at, vi_load(src + at));
             if (size == VECTOR_BYTES)

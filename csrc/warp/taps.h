@@ -133,6 +133,12 @@ INLINE void prefetch_share(const Taps *t, Step step, int rows, bool windowed, pt
     }
 }
 
+// A long pixel has lines of its own, which the few requests of a share would miss.
+INLINE void prefetch_long_pixel(const Taps *t, ptrdiff_t pixel) {
+    if (t->upcoming && bytes_of(t->pixel) >= CACHE_LINE / 2)
+        prefetch_range(t->upcoming->source + (uintptr_t)t->addresses.offsets[pixel], bytes_of(t->pixel));
+}
+
 // For a sampler whose steps are `rows` (1 or 2) high.
 INLINE void prefetch_for_step(const Taps *t, Step step, int rows, ptrdiff_t pixel_bytes) {
     if (rows == 2 || step.column % SHARE_PIXELS == 0)
