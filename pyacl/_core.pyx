@@ -8,6 +8,7 @@ Each included file uses only those before it. Names with an underscore are for t
 cimport cython
 cimport numpy as cnp
 from cpython.buffer cimport PyObject_CheckBuffer
+from cpython.long cimport PyLong_AsLongLongAndOverflow
 from cpython.object cimport PyObject
 from cpython.tuple cimport PyTuple_GetItem
 from libc.float cimport FLT_MAX, FLT_MIN

@@ -49,16 +49,18 @@ INLINE FixedPoint row_start(FixedPoint anchor, FixedPoint row, Precision precisi
 
 INLINE void update_cache(const double *m, Region tile, Precision precision, AffineCache *cache) {
     if (cache->matrix != m) {
-        for (int i = 0; i < ANCHOR_SPACING; i++) {
-            const FixedPoint point = column_term(m, i, precision);
-            const AffineTerm term = split_term(point.x, point.y, precision);
-            cache->columns.cells[i] = term.cell;
-            cache->columns.fraction_x[i] = term.fraction_x;
-            cache->columns.fraction_y[i] = term.fraction_y;
-        }
         cache->matrix = m;
-        cache->row_count = 0;
+        cache->row_count = cache->column_count = 0;
     }
+    const int columns = (int)min_of(tile.x % ANCHOR_SPACING + round_up(tile.width, PIXEL_STEP), ANCHOR_SPACING);
+    for (int i = cache->column_count; i < columns; i++) {
+        const FixedPoint point = column_term(m, i, precision);
+        const AffineTerm term = split_term(point.x, point.y, precision);
+        cache->columns.cells[i] = term.cell;
+        cache->columns.fraction_x[i] = term.fraction_x;
+        cache->columns.fraction_y[i] = term.fraction_y;
+    }
+    cache->column_count = (int)max_of(cache->column_count, columns);
     if (cache->row_count < tile.height || cache->first_row != tile.y) {
         for (int i = 0; i < tile.height; i++)
             cache->rows[i] = row_term(m, tile.y + i);

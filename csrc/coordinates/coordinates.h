@@ -24,7 +24,7 @@ typedef struct {
 typedef struct {
     const double *matrix; // that they were made for, or NULL
     int64_t first_row;
-    int row_count;
+    int row_count, column_count;
     FixedPoint rows[TILE_PIXELS];
     ColumnTerms columns;
 } AffineCache;

@@ -16,25 +16,33 @@ enum {
 
 // ---- Copies that need no plan
 
-INLINE void copy_along(const uint8_t *src, uint8_t *dst, pyacl_axis axis, ptrdiff_t item_bytes) {
-    for (ptrdiff_t i = 0; i < axis.length; i++)
-        memcpy(dst + i * axis.dst_stride, src + i * axis.src_stride, (size_t)item_bytes);
+INLINE void copy_plane(const uint8_t *src, uint8_t *dst, pyacl_axis inner, pyacl_axis outer, ptrdiff_t item_bytes) {
+    for (ptrdiff_t row = 0; row < outer.length; row++) {
+        const uint8_t *from = src + row * outer.src_stride;
+        uint8_t *to = dst + row * outer.dst_stride;
+        ptrdiff_t i = 0;
+        for (; i + 4 <= inner.length; i += 4)
+            UNROLL for (int k = 0; k < 4; k++)
+                memcpy(to + (i + k) * inner.dst_stride, from + (i + k) * inner.src_stride, (size_t)item_bytes);
+        for (; i < inner.length; i++)
+            memcpy(to + i * inner.dst_stride, from + i * inner.src_stride, (size_t)item_bytes);
+    }
 }
 
 static void copy_tiny(const uint8_t *src, uint8_t *dst, ptrdiff_t item_bytes, const pyacl_axis *axes, int last) {
-    const pyacl_axis axis = axes[last];
-    if (last > 0) {
-        for (ptrdiff_t i = 0; i < axis.length; i++)
-            copy_tiny(src + i * axis.src_stride, dst + i * axis.dst_stride, item_bytes, axes, last - 1);
+    const pyacl_axis outer = last > 0 ? axes[last] : (pyacl_axis){.length = 1};
+    if (last > 1) {
+        for (ptrdiff_t i = 0; i < outer.length; i++)
+            copy_tiny(src + i * outer.src_stride, dst + i * outer.dst_stride, item_bytes, axes, last - 1);
         return;
     }
     switch (item_bytes) {
-    case 1: copy_along(src, dst, axis, 1); break;
-    case 2: copy_along(src, dst, axis, 2); break;
-    case 3: copy_along(src, dst, axis, 3); break;
-    case 4: copy_along(src, dst, axis, 4); break;
-    case 8: copy_along(src, dst, axis, 8); break;
-    default: copy_along(src, dst, axis, item_bytes);
+    case 1: copy_plane(src, dst, axes[0], outer, 1); break;
+    case 2: copy_plane(src, dst, axes[0], outer, 2); break;
+    case 3: copy_plane(src, dst, axes[0], outer, 3); break;
+    case 4: copy_plane(src, dst, axes[0], outer, 4); break;
+    case 8: copy_plane(src, dst, axes[0], outer, 8); break;
+    default: copy_plane(src, dst, axes[0], outer, item_bytes);
     }
 }
 

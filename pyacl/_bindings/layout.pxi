@@ -22,7 +22,8 @@ cdef object permuted_copy(cnp.ndarray source, const int *order, out):
 
 cdef int read_permutation(axes, int rank, int *order) except -1:
     cdef unsigned long long seen = 0
-    cdef int i
+    cdef int i, overflows
+    cdef long long axis
     cdef tuple given
     if type(axes) is tuple:
         given = axes
@@ -30,10 +31,10 @@ cdef int read_permutation(axes, int rank, int *order) except -1:
         given = (axes,) if isinstance(axes, (int, np.integer)) else as_tuple(axes, "axes", "a sequence of integers")
     if len(given) == rank:
         for i in range(rank):
-            axis = as_integer(given[i], "each of axes")
-            if not -rank <= axis < rank:
+            axis = PyLong_AsLongLongAndOverflow(as_integer(given[i], "each of axes"), &overflows)
+            if overflows or not -rank <= axis < rank:
                 break
-            order[i] = (<int>axis + rank) % rank
+            order[i] = axis + rank if axis < 0 else axis
             if seen >> order[i] & 1:
                 break
             seen |= 1ULL << order[i]

@@ -7,10 +7,6 @@ from libc.math cimport rint
 from libc.string cimport memset
 
 
-cdef extern from "Python.h":
-    long long PyLong_AsLongLongAndOverflow(object value, int *overflow) except? -1
-
-
 # Sets of element types, with a bit for each pyacl_type. Bool has one of its own.
 cdef enum:
     CV_BOOL = 1 << (c.PYACL_OPAQUE + 1)
