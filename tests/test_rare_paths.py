@@ -73,7 +73,7 @@ class TestWarps:
 
 
 class TestTransparentAntialiasing:
-    warp = partial(pyacl.warp_affine, inverse=True, antialias=True)
+    warp = staticmethod(partial(pyacl.warp_affine, inverse=True, antialias=True))
 
     def test_out_does_not_show_through_inside_the_source(self):
         image, behind = noise((400, 400)), noise((20, 20), seed=1)
